@@ -42,17 +42,19 @@ def hide_behind_bar(rng: np.random.Generator, crop: Crop, scenery: Picture) -> C
 
 
 def drape(rng: np.random.Generator, crop: Crop) -> Crop:
-    """Plain, folded cloth over about half of the people, a little wider than they are: a gown or a blanket."""
+    """Folded cloth over about half of the people, a little wider than they are: a gown, an apron or a blanket."""
     points = cv2.findNonZero((crop.person > 127).astype(np.uint8))
     if points is None or len(points) < 400:
         return crop
     side, angle = len(crop.rgb), rng.normal(np.pi / 2, 0.7)
     direction = np.array([np.cos(angle), np.sin(angle)])
-    edge = np.quantile(points.reshape(-1, 2)[::16] @ direction, rng.uniform(0.25, 0.6))
-    beyond_edge = np.add.outer(np.arange(side) * direction[1], np.arange(side) * direction[0]) > edge
+    shares = rng.uniform(0.1, 0.55), min(rng.uniform(0.7, 1.3), 1.0)
+    top, hem = np.quantile(points.reshape(-1, 2)[::16] @ direction, shares)
+    along = np.add.outer(np.arange(side) * direction[1], np.arange(side) * direction[0])
     reach = int(np.sqrt(len(points)) * rng.uniform(0.05, 0.2)) | 1
-    outline = (cv2.blur(crop.person, (reach, reach)) > 70) & beyond_edge
-    hsv = np.array([[(rng.normal(95, 22) % 180, rng.uniform(0, 170), rng.uniform(110, 250))]], np.uint8)
+    outline = (cv2.blur(crop.person, (reach, reach)) > 70) & (along > top) & (along < hem + reach)
+    hue = rng.normal(100, 22) % 180 if rng.random() < 0.75 else rng.uniform(0, 180)  # clinics favour blue and green
+    hsv = np.array([[(hue, rng.uniform(0, 200), rng.uniform(20, 250))]], np.uint8)
     cloth = _shaded(rng, cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB), side, cells=36, depth=0.3)
-    cloth = cv2.addWeighted(cloth, 0.85, cv2.blur(crop.rgb, (5, 5)), 0.15, 0)
+    cloth = cv2.addWeighted(cloth, 0.8, cv2.blur(crop.rgb, (3, 3)), 0.2, 0)
     return crop.under(flat_crop(cloth, person=255), cv2.blur(outline * np.uint8(255), (2, 2)))

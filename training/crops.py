@@ -73,11 +73,11 @@ class Crops:
             crop, _ = self._view(self._pick(pool), side, (18, 60), (0.6, 1.4), turned=0.12)
             drapes = 0.03  # renders bring their own blankets
         else:
-            crop, inside = self._view(self._pick(pool), side, (26, 0.85 * side), (0.42, 1.5), turned=0.3)
+            crop, inside = self._view(self._pick(pool), side, (26, 0.85 * side), (0.42, 1.5), turned=0.35)
             if not inside.all() and (lot := rng.random()) < 0.65:  # the rest keep the mirrored border
                 behind = np.zeros_like(crop.rgb) if lot < 0.2 else self._scenery(side)
                 crop = flat_crop(behind).under(crop, inside)
-            drapes = 0.1
+            drapes = 0.18
         if rng.random() < drapes:
             crop = drape(rng, crop)
         if "labelled" in self._pools and rng.random() < (0.5 if pool == "background" else 0.25):

@@ -16,6 +16,7 @@ from training.inference import ExportedNetwork
 from training.network import PersonNetwork
 
 MATCHED_LAYERS = ("stage16", "stage32", "mix16")
+Targets = dict[str, tuple[Tensor, Tensor]]
 
 
 def _samples(feature_map: Tensor) -> Tensor:
@@ -45,13 +46,22 @@ class Distiller:
         logits, *maps = (torch.from_numpy(np.concatenate(parts)).to(rgb.device) for parts in zip(*outputs, strict=True))
         return logits, dict(zip(MATCHED_LAYERS, maps, strict=True))
 
-    def loss(self, batch: Batch, maps: dict[str, Tensor]) -> Tensor:
-        """The share of each map's variance left unexplained, summed, except where the wide network's mask is wrong."""
-        logits, targets = self._run_wide(batch.rgb)
+    def targets(self, batch: Batch) -> Targets:
+        """The wide network's maps, each with its trust: none where that network's mask is wrong."""
+        logits, maps = self._run_wide(batch.rgb)
         mistakes = (logits.sigmoid() - batch.person).abs() * batch.known
-        total = 0.0
-        for name, target in targets.items():
-            trust = (1 - 3 * functional.adaptive_avg_pool2d(mistakes, target.shape[2:])).clamp_min(0)
-            errors = (self.projections[name](_samples(maps[name])).float() - _samples(target)).square()
-            total += (errors * _samples(trust)).mean() / self._variances[name]
-        return total
+        return {
+            name: (
+                _samples(target).contiguous(),
+                _samples((1 - 3 * functional.adaptive_avg_pool2d(mistakes, target.shape[2:])).clamp_min(0)),
+            )
+            for name, target in maps.items()
+        }
+
+    def loss(self, maps: dict[str, Tensor], targets: Targets) -> Tensor:
+        """The share of each map's variance left unexplained, summed."""
+        return sum(
+            ((self.projections[name](_samples(maps[name])).float() - target).square() * trust).mean()
+            / self._variances[name]
+            for name, (target, trust) in targets.items()
+        )

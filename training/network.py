@@ -7,7 +7,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training.layers import CONVOLUTIONS, GROUP_OF, INPUT, LAYERS, OUTPUT, STEM, Convolution, Layer, Merge, Pool
+from training.layers import CONVOLUTIONS, GROUP_OF, INPUT, LAYERS, OUTPUT, STEM, Convolution, Layer, Merge
 
 # ImageNet's, which the starting weights expect.
 COLOUR_MEAN = torch.tensor([123.675, 116.28, 103.53]).view(1, 3, 1, 1)
@@ -20,7 +20,7 @@ def normalise(rgb: Tensor) -> Tensor:
 
 def stem_input(rgb: Tensor) -> Tensor:
     """Padded with black before it is normalised, so that the export can fold the normalisation into the stem."""
-    return normalise(functional.pad(rgb, [STEM.kernel // 2] * 4))
+    return normalise(functional.pad(rgb, [STEM.padding] * 4))
 
 
 class PersonNetwork(nn.Module):
@@ -31,18 +31,20 @@ class PersonNetwork(nn.Module):
         self.widths = widths
         self.convs, self.norms = nn.ModuleDict(), nn.ModuleDict()
         for layer in CONVOLUTIONS:
-            padding = 0 if layer is STEM else layer.kernel // 2
+            padding = 0 if layer is STEM else layer.padding
             channels = widths[GROUP_OF[layer.source]], widths[layer.group]
-            self.convs[layer.name] = nn.Conv2d(*channels, layer.kernel, layer.stride, padding, bias=False)
+            self.convs[layer.name] = nn.Conv2d(*channels, layer.kernel, layer.stride, padding, layer.dilation, bias=False)
             self.norms[layer.name] = nn.BatchNorm2d(widths[layer.group], momentum=0.03)
 
     def before_relu(self, layer: Convolution, maps: dict[str, Tensor]) -> Tensor:
-        result = self.norms[layer.name](self.convs[layer.name](maps[layer.source]))
+        conv, norm, source = self.convs[layer.name], self.norms[layer.name], maps[layer.source]
+        if norm.training:
+            result = norm(conv(source))
+        else:  # the same, without two passes over the map
+            result = functional.conv2d(source, *self.folded(layer), conv.stride, conv.padding, conv.dilation)
         return result + maps[layer.shortcut] if layer.shortcut else result
 
     def run_layer(self, layer: Layer, maps: dict[str, Tensor]) -> Tensor:
-        if isinstance(layer, Pool):
-            return functional.max_pool2d(maps[layer.source], 3, 2, 1)
         if isinstance(layer, Merge):
             return maps[layer.source] + functional.interpolate(maps[layer.coarse], scale_factor=2.0)
         result = self.before_relu(layer, maps)
@@ -61,9 +63,8 @@ class PersonNetwork(nn.Module):
     def folded(self, layer: Convolution) -> tuple[Tensor, Tensor]:
         """The weight and bias of one convolution that does the work of the layer's convolution and norm."""
         norm = self.norms[layer.name]
-        gain = (norm.weight / (norm.running_var + norm.eps).sqrt()).detach()
-        weight = self.convs[layer.name].weight.detach() * gain.view(-1, 1, 1, 1)
-        return weight, norm.bias.detach() - norm.running_mean * gain
+        gain = norm.weight / (norm.running_var + norm.eps).sqrt()
+        return self.convs[layer.name].weight * gain.view(-1, 1, 1, 1), norm.bias - norm.running_mean * gain
 
     def save(self, path: Path) -> None:
         """Filters are kept in half precision, which halves the file."""

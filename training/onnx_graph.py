@@ -5,7 +5,7 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
-from training.layers import INPUT, LAYERS, OUTPUT, STEM, Convolution, Merge, Pool
+from training.layers import INPUT, LAYERS, OUTPUT, STEM, Convolution, Merge
 from training.network import COLOUR_MEAN, COLOUR_SPREAD, PersonNetwork
 
 # Without VNNI, x86 sums two products of a byte and a weight in 16 bits, which overflows past 7-bit weights.
@@ -27,10 +27,7 @@ class GraphWriter:
         outputs = {INPUT: self._quantised(self._node("Mul", "shares", floats, self._constant(1 / 255)), 1.0)}
         for layer in LAYERS:
             source = outputs[layer.source]
-            if isinstance(layer, Pool):
-                result = self._node("MaxPool", layer.name, source, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
-                outputs[layer.name] = self._quantised(result, self._ranges[layer.source])
-            elif isinstance(layer, Merge):
+            if isinstance(layer, Merge):
                 scales = self._constant([1, 1, 2, 2])
                 coarse = self._node("Resize", f"{layer.name}_coarse", outputs[layer.coarse], "", scales, mode="nearest")
                 result = self._node("Add", layer.name, source, self._quantised(coarse, self._ranges[layer.coarse]))
@@ -55,7 +52,7 @@ class GraphWriter:
         bias = bias + ((weight - levels * steps) * input_mean).sum(axis=(1, 2, 3))  # rounding must not shift the mean
         stored = self._constant(levels, np.int8), self._constant(steps.ravel()), self._constant(0 * bias, np.int8)
         filters = self._node("DequantizeLinear", f"{layer.name}_filters", *stored, axis=0)
-        geometry = {"strides": [layer.stride] * 2, "pads": [layer.kernel // 2] * 4}
+        geometry = {"strides": [layer.stride] * 2, "pads": [layer.padding] * 4, "dilations": [layer.dilation] * 2}
         result = self._node("Conv", layer.name, outputs[layer.source], filters, self._constant(bias), **geometry)
         if layer.shortcut:
             result = self._node("Add", f"{layer.name}_sum", result, outputs[layer.shortcut])

@@ -15,8 +15,10 @@ SAMPLES_PER_BATCH = 2048
 
 def _patches(layer: Convolution, source: Tensor) -> Tensor:
     """(N, rows, columns, C, k, k): a view of what the filter sees at each position."""
-    padded = source if layer is STEM else functional.pad(source, [layer.kernel // 2] * 4)
-    return padded.unfold(2, layer.kernel, layer.stride).unfold(3, layer.kernel, layer.stride).permute(0, 2, 3, 1, 4, 5)
+    padded = source if layer is STEM else functional.pad(source, [layer.padding] * 4)
+    side = 2 * layer.padding + 1
+    patches = padded.unfold(2, side, layer.stride).unfold(3, side, layer.stride)
+    return patches[..., :: layer.dilation, :: layer.dilation].permute(0, 2, 3, 1, 4, 5)
 
 
 def _fit(narrow: PersonNetwork, layer: Convolution, inputs: Tensor, targets: Tensor, prior: Tensor) -> None:

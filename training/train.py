@@ -7,8 +7,9 @@ from pathlib import Path
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from hullguard.sources.prefetch import prefetched
 from training.crops import Batch, Crops
-from training.distil import Distiller
+from training.distil import Distiller, Targets
 from training.layers import STEM
 from training.loss import mask_loss
 from training.network import PersonNetwork, logits_of
@@ -19,7 +20,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # Small crops give more people for the same work; large ones hold someone near the lens.
 CROP_SIDES_PX = (224, 320, 256, 384)
 WARM_UP_STEPS = 60
-IMITATION_WEIGHT = 0.7
+IMITATION_WEIGHT = 0.5
 NORM_RATE_SHARE = 0.25  # AdamW's rate for all but the filters, as a share of theirs
 # A few crops give noisy statistics, so the later steps use the fixed ones that the export will have.
 FIXED_NORMS_FROM = 0.3
@@ -49,10 +50,10 @@ class Trainer:
         if distiller:
             self._parts["projections"] = distiller.projections
 
-    def learn(self, batch: Batch, rate: float) -> float:
+    def learn(self, batch: Batch, targets: Targets, rate: float) -> float:
         with half_precision():
             maps = self.network.feature_maps(batch.rgb)
-            imitation = self._distiller.loss(batch, maps) if self._distiller else 0.0
+            imitation = self._distiller.loss(maps, targets) if self._distiller else 0.0
         loss = mask_loss(logits_of(maps), batch)
         (loss + IMITATION_WEIGHT * imitation).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0, error_if_nonfinite=True)
@@ -97,7 +98,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("run", type=Path)
     parser.add_argument("--steps", type=int, default=1000)
     parser.add_argument("--rate", type=float, default=0.001, help="radians that a filter turns in a step, at most")
-    parser.add_argument("--batch-pixels", type=int, default=750_000)
+    parser.add_argument("--batch-pixels", type=int, default=1_000_000)
     parser.add_argument("--save-every", type=int, default=250, metavar="STEPS")
     parser.add_argument("--train-stem", action="store_true", help="for weights that were never trained on people")
     parser.add_argument("--distil-from", type=Path, help="a network to stay close to, written by training.export")
@@ -122,13 +123,17 @@ def main() -> None:
     crops = Crops(photos, seed=trainer.step, source_weights=favoured)
     validation_crops = Crops(find_photos(args.photos, "validation"), seed=0)
     validation = [validation_crops.batch(8, 256, DEVICE) for _ in range(32)]
+
+    def lesson(step: int) -> tuple[Batch, Targets]:
+        side = CROP_SIDES_PX[step % len(CROP_SIDES_PX)]
+        batch = crops.batch(max(round(args.batch_pixels / side**2), 2), side, DEVICE)
+        return batch, distiller.targets(batch) if distiller else {}
+
     losses = []
-    while trainer.step < args.steps:
+    for batch, targets in prefetched(map(lesson, range(trainer.step, args.steps))):
         if trainer.step >= FIXED_NORMS_FROM * args.steps:
             network.eval()
-        side = CROP_SIDES_PX[trainer.step % len(CROP_SIDES_PX)]
-        batch = crops.batch(max(round(args.batch_pixels / side**2), 2), side, DEVICE)
-        losses.append(trainer.learn(batch, args.rate * rate_share(trainer.step, args.steps)))
+        losses.append(trainer.learn(batch, targets, args.rate * rate_share(trainer.step, args.steps)))
         if trainer.step % args.save_every == 0 or trainer.step == args.steps:
             trainer.average.module.save(args.run / "person.safetensors")
             trainer.save(checkpoint)

@@ -50,14 +50,15 @@ class Trainable(nn.Module):
             nn.init.normal_(self.layers[name].weight, std=(0.4 if taps == 7 else 1.3) / (taps * WIDTH) ** 0.5)
             nn.init.constant_(self.layers[name].bias, 0.1)
 
-    def cameras(self, pairs: Tensor, rows: Tensor, views: Tensor) -> tuple[Tensor, Tensor]:
+    def pooled(self, features: SimpleNamespace) -> Tensor:
+        pairs, rows, views = features.pairs, features.rows, features.views
         encoded = self.mix("camera2", self.mix("camera1", pairs))
         with torch.no_grad():
             peak = torch.zeros(len(views), WIDTH).scatter_reduce_(0, rows[:, None].expand(-1, WIDTH), encoded, "amax")
             highest = (encoded == peak.index_select(0, rows)).float()
             highest /= self.sum_into(highest, rows, len(views)).clamp(min=1).index_select(0, rows)
         mean = self.sum_into(encoded, rows, len(views)) / views.clamp(min=1)[:, None]
-        return mean, self.sum_into(encoded * highest, rows, len(views))
+        return self.mix("pooled", mean, self.sum_into(encoded * highest, rows, len(views)), features.own)
 
     def mix(self, name: str, *parts: Tensor) -> Tensor:
         return self.layers[name](parts[0] if len(parts) == 1 else torch.cat(parts, 1)).relu()
@@ -69,8 +70,8 @@ class Trainable(nn.Module):
     def sum_into(self, x: Tensor, cells: Tensor, count: int) -> Tensor:
         return torch.zeros(count, WIDTH).scatter_add(0, cells[:, None].expand(-1, WIDTH), x)
 
-    def spread(self, x: Tensor, cells: Tensor) -> Tensor:
-        return x.gather(0, cells[:, None].expand(-1, WIDTH))
+    def merged(self, x: Tensor, context: Tensor, cells: Tensor) -> Tensor:
+        return self.mix("merge", x, context.gather(0, cells[:, None].expand(-1, WIDTH)))
 
     def read_out(self, x: Tensor) -> Tensor:
         return self.out(x)[:, 0]

@@ -6,12 +6,13 @@ from functools import lru_cache, reduce
 from operator import or_
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hullguard.arrays import Array, Bools, Ints
 from hullguard.compute import kernel
 
 Shape = tuple[int, int, int]
-_ONE, _TOP = np.uint64(1), np.uint64(63)
+_ONE, _SIX, _TOP = np.uint64(1), np.uint64(6), np.uint64(63)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +51,17 @@ class Voxels:
         return voxels
 
     def array(self) -> Bools:
-        return _unpacked(self.words, self.shape[2])
+        array = np.zeros(self.shape, np.bool_)
+        self.paint(True, array)
+        return array
+
+    def paint(self, value: float, array: Array) -> None:
+        """Writes `value` at these voxels of an array of the grid's shape."""
+        _paint(self.words, value, array)
 
     def indices(self) -> Ints:
         """(n, 3)"""
-        return _indices(self.words, len(self))
+        return _indices(self.words)
 
     def extent(self) -> Ints:
         """(2, 3): the lowest index on each axis, and one more than the highest."""
@@ -69,7 +76,7 @@ class Voxels:
         return _get(self.words, indices)
 
     def __len__(self) -> int:
-        return int(np.bitwise_count(self.words).sum())
+        return _count(self.words)
 
     def __bool__(self) -> bool:
         return bool(self.words.any())
@@ -107,22 +114,25 @@ class Voxels:
 
     def shrunk(self, radius: int | Shape) -> "Voxels":
         """The centres of the boxes that fit wholly in the set, and so in the grid."""
-        inner = Voxels.box(self.shape, np.broadcast_to(radius, 3), np.subtract(self.shape, radius))
-        return inner - (~self).grown(radius)
+        return _inner(self.shape, radius) - (~self).grown(radius)
 
 
 def at_least(sets: Sequence[Voxels], most: int, shape: Shape) -> list[Voxels]:
     """For each count from 0 to `most`, the voxels that lie in at least so many of the sets."""
     counts = np.zeros((most + 1, *Voxels.none(shape).words.shape), np.uint64)
     counts[0] = _everything(shape)
-    for number, voxels in enumerate(sets):
-        for count in range(min(number + 1, most), 0, -1):
-            counts[count] |= counts[count - 1] & voxels.words
+    for voxels in sets:
+        _tally(voxels.words.ravel(), counts.reshape(most + 1, -1))
     return [Voxels(words, shape) for words in counts]
 
 
 def union(sets: Iterable[Voxels], shape: Shape) -> Voxels:
     return reduce(or_, sets, Voxels.none(shape))
+
+
+@lru_cache(maxsize=8)
+def _inner(shape: Shape, radius: int | Shape) -> Voxels:
+    return Voxels.box(shape, np.broadcast_to(radius, 3), np.subtract(shape, radius))
 
 
 @lru_cache(maxsize=4)
@@ -133,79 +143,104 @@ def _everything(shape: Shape) -> Array:
 @kernel
 def _set(words: Array, indices: Ints) -> None:
     for n in range(len(indices)):
-        z = indices[n, 2]
-        words[z >> 6, indices[n, 0], indices[n, 1]] |= _ONE << np.uint64(z & 63)
+        x, y, z = np.uint64(indices[n, 0]), np.uint64(indices[n, 1]), np.uint64(indices[n, 2])
+        words[z >> _SIX, x, y] |= _ONE << (z & _TOP)
 
 
 @kernel
 def _get(words: Array, indices: Ints) -> Bools:
     held = np.empty(len(indices), np.bool_)
     for n in range(len(indices)):
-        z = indices[n, 2]
-        held[n] = (words[z >> 6, indices[n, 0], indices[n, 1]] >> np.uint64(z & 63)) & _ONE
+        x, y, z = np.uint64(indices[n, 0]), np.uint64(indices[n, 1]), np.uint64(indices[n, 2])
+        held[n] = (words[z >> _SIX, x, y] >> (z & _TOP)) & _ONE
     return held
 
 
 @kernel
-def _unpacked(words: Array, height: int) -> Bools:
-    depth, nx, ny = words.shape
-    array = np.zeros((nx, ny, height), np.bool_)
-    for w in range(depth):
-        for x in range(nx):
-            for y in range(ny):
-                word, z = words[w, x, y], 64 * w
-                while word:
-                    array[x, y, z] = word & _ONE
-                    word, z = word >> _ONE, z + 1
-    return array
+def _count(words: Array) -> int:
+    count = 0
+    for word in words.ravel():
+        word -= word >> _ONE & np.uint64(0x5555555555555555)  # LLVM knows this idiom for counting bits
+        word = (word & np.uint64(0x3333333333333333)) + (word >> np.uint64(2) & np.uint64(0x3333333333333333))
+        word = word + (word >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
+        count += np.int64(word * np.uint64(0x0101010101010101) >> np.uint64(56))
+    return count
 
 
 @kernel
-def _indices(words: Array, count: int) -> Ints:
+def _paint(words: Array, value: float, array: Array) -> None:
     depth, nx, ny = words.shape
-    indices, n = np.empty((count, 3), np.int32), 0
+    for w in range(depth):
+        for x in range(nx):
+            for y in range(ny):
+                word = words[w, x, y]
+                while word:
+                    array[x, y, np.uint64(64 * w) + trailing_zeros(word)] = value
+                    word &= word - _ONE
+
+
+@kernel
+def _indices(words: Array) -> Ints:
+    depth, nx, ny = words.shape
+    indices, n = np.empty((_count(words), 3), np.int32), np.uint64(0)
     for x in range(nx):
         for y in range(ny):
             for w in range(depth):
-                word, z = words[w, x, y], 64 * w
+                word = words[w, x, y]
                 while word:
-                    if word & _ONE:
-                        indices[n, 0], indices[n, 1], indices[n, 2] = x, y, z
-                        n += 1
-                    word, z = word >> _ONE, z + 1
+                    indices[n, 0], indices[n, 1], indices[n, 2] = x, y, np.uint64(64 * w) + trailing_zeros(word)
+                    word, n = word & (word - _ONE), n + _ONE
     return indices
 
 
 @kernel
+def _tally(words: Array, counts: Array) -> None:
+    for count in range(len(counts) - 1, 0, -1):
+        more, fewer = counts[count], counts[count - 1]
+        for n in range(len(words)):
+            more[n] |= fewer[n] & words[n]
+
+
+@kernel
+def _occupied(planes: Array, x: int) -> bool:
+    bits = np.uint64(0)
+    for w in range(len(planes)):
+        for y in range(planes.shape[2]):
+            bits |= planes[w, x, y]
+    return bits != 0
+
+
+@kernel
 def _grown(words: Array, allowed: Array, rx: int, ry: int, rz: int) -> Array:
+    """Only the rows of x that changed in one step can change others in the next."""
     depth, nx, ny = words.shape
-    now, wide = words.copy(), np.empty_like(words)
-    column = np.zeros(ny + 2, np.uint64)
+    now, wide = words.copy(), np.zeros_like(words)
+    column, changed = np.zeros(ny + 2, np.uint64), np.zeros(nx + 2, np.bool_)
+    for x in range(nx):
+        changed[x + 1] = _occupied(words, x)
     for step in range(max(rx, ry, rz)):
-        for w in range(depth):
-            for x in range(nx):
-                row, out = now[w, x], wide[w, x]
-                shift = np.uint64(step < rz)
+        shift, sideways = np.uint64(step < rz), ~np.uint64(0) if step < ry else np.uint64(0)
+        for x in range(nx):
+            for w in range(depth if changed[x + 1] else 0):
                 for y in range(ny):
-                    column[y + 1] = row[y] | (row[y] << shift) | (row[y] >> shift)
-                if step < rz and w > 0:
-                    for y in range(ny):
-                        column[y + 1] |= now[w - 1, x, y] >> _TOP
-                if step < rz and w + 1 < depth:
-                    for y in range(ny):
-                        column[y + 1] |= now[w + 1, x, y] << _TOP
-                sideways = ~np.uint64(0) if step < ry else np.uint64(0)
+                    word = now[w, x, y]
+                    column[y + 1] = word | (word << shift) | (word >> shift)
+                for y in range(ny if step < rz and w > 0 else 0):
+                    column[y + 1] |= now[w - 1, x, y] >> _TOP
+                for y in range(ny if step < rz and w + 1 < depth else 0):
+                    column[y + 1] |= now[w + 1, x, y] << _TOP
                 for y in range(ny):
-                    out[y] = column[y + 1] | ((column[y] | column[y + 2]) & sideways)
-        changed, reach = np.uint64(0), int(step < rx)
-        for w in range(depth):
-            for x in range(nx):
-                before, here, after = wide[w, max(x - reach, 0)], wide[w, x], wide[w, min(x + reach, nx - 1)]
-                row, limit = now[w, x], allowed[w, x]
+                    wide[w, x, y] = column[y + 1] | ((column[y] | column[y + 2]) & sideways)
+        reach, before_changed = int(step < rx), False
+        for x in range(nx):
+            touched, news = before_changed or changed[x + 1] or changed[x + 2], np.uint64(0)
+            before, after = np.uint64(max(x - reach, 0)), np.uint64(min(x + reach, nx - 1))
+            for w in range(depth if touched else 0):
                 for y in range(ny):
-                    word = (before[y] | here[y] | after[y]) & limit[y]
-                    changed |= word ^ row[y]
-                    row[y] = word
-        if not changed:
+                    added = (wide[w, before, y] | wide[w, x, y] | wide[w, after, y]) & allowed[w, x, y]
+                    news |= added & ~now[w, x, y]
+                    now[w, x, y] |= added
+            before_changed, changed[x + 1] = changed[x + 1], news != 0
+        if not changed.any():
             break
     return now

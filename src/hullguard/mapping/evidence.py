@@ -11,7 +11,6 @@ from hullguard.compute import kernel
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.resize import resized
 from hullguard.geometry.voxels import Voxels, at_least, union
-from hullguard.mapping.projection import slots_of
 from hullguard.mapping.sight import Sight
 from hullguard.room.grid import Grid
 
@@ -43,34 +42,27 @@ class Evidence:
     def of(cls, sight: Sight, mask: Mask, robots: Mesh) -> "Evidence":
         mask, seen = cv2.subtract(resized(mask, sight.size_wh), sight.ignored), sight.past(robots)
         faint = (mask >= FAINT).view(np.uint8)
-        to_faint_px, cues = np.full(mask.shape, _FAR_PX, np.float32), np.full(mask.shape, _FAR_CUES)
+        to_faint, cues = np.full(mask.shape, _FAR_PX * STEPS_PER_PX, np.uint8), np.full(mask.shape, _FAR_CUES)
         left, top, width, height = cv2.boundingRect(faint)
         if width:  # most of a picture is far from any silhouette
             part = np.s_[
                 max(top - _FAR_PX, 0) : top + height + _FAR_PX, max(left - _FAR_PX, 0) : left + width + _FAR_PX
             ]
-            to_faint_px[part], cues[part] = _cues(mask[part])
+            to_faint[part], cues[part] = _cues(mask[part])
         # The distance between pixel centres overstates that from a voxel to the silhouette by up to a pixel.
-        marked = sight.projection.within(to_faint_px, faint, cone_margin_m(sight.projection.grid), 0.5)
-        return cls(sight, mask, seen, marked & seen, cues)
+        table = sight.projection
+        limits = (table.px_per_m * np.float32(cone_margin_m(table.grid)) + np.float32(0.5)) * STEPS_PER_PX
+        return cls(sight, mask, seen, table.within(to_faint, faint, limits) & seen, cues)
 
-    def stamp(self, indices: Ints, bits: int, image: Ints) -> None:
-        """Sets `bits` on the pixels that these voxels cover."""
-        table = self.sight.projection
-        _stamp(
-            table.pixels,
-            table.valid,
-            table.px_per_m,
-            table.grid.voxel_m,
-            slots_of(indices, table.grid.shape),
-            bits,
-            image,
-        )
+    def stamp(self, slots: Ints, bits: Ints) -> Ints:
+        """An image in which each pixel has the `bits` of all the voxels that cover it."""
+        table, image = self.sight.projection, np.zeros(self.mask.shape, bits.dtype)
+        _stamp(table.pixels, table.valid, table.px_per_m, table.grid.voxel_m, slots, bits, image)
+        return image
 
-    def unexplained(self, bodies: Ints) -> Voxels:
-        """The marked voxels behind silhouette pixels for which `bodies` do not account."""
-        explained = np.zeros_like(self.mask)
-        self.stamp(bodies, 1, explained)
+    def unexplained(self, body_slots: Ints) -> Voxels:
+        """The marked voxels behind silhouette pixels for which those of the bodies do not account."""
+        explained = self.stamp(body_slots, np.ones(len(body_slots), np.uint8))
         rest = ((self.mask >= 2 * FAINT) > explained).view(np.uint8)
         return self.sight.projection.cone(cv2.dilate(rest, _SQUARE)) & self.marked
 
@@ -107,24 +99,43 @@ class Poll:
         )
 
 
-def _cues(mask: Mask) -> tuple[Floats, Array]:
-    to_sure_px, to_faint_px = (
-        cv2.distanceTransform((mask < at).view(np.uint8), cv2.DIST_L2, 3) for at in (SURE, FAINT)
+def _cues(mask: Mask) -> tuple[Mask, Array]:
+    to_sure, to_faint = (
+        cv2.convertScaleAbs(
+            cv2.min(cv2.distanceTransform((mask < at).view(np.uint8), cv2.DIST_L2, 3), 255.0), alpha=STEPS_PER_PX
+        )
+        for at in (SURE, FAINT)
     )
-    distances = [cv2.convertScaleAbs(cv2.min(d, 255.0), alpha=STEPS_PER_PX) for d in (to_sure_px, to_faint_px)]
-    blurs = [cv2.blur(mask, (side, side)) for side in (5, 15, 3)]
-    cues = cv2.merge([mask, cv2.dilate(mask, _SQUARE), *blurs[:2], *distances, cv2.erode(mask, _SQUARE), blurs[2]])
-    return to_faint_px, cues.view("<u8")[..., 0]
+    mean_5, mean_15, mean_3 = (cv2.blur(mask, (side, side)) for side in (5, 15, 3))
+    peak, low = cv2.dilate(mask, _SQUARE), cv2.erode(mask, _SQUARE)
+    return to_faint, _words(np.array([mask, peak, mean_5, mean_15, to_sure, to_faint, low, mean_3]))
 
 
 @kernel
-def _stamp(pixels: Array, valid: Array, px_per_m: Floats, voxel_m: float, slots: Ints, bits: int, image: Ints) -> None:
-    height, width = image.shape
-    for slot in slots:
-        block, place = slot >> 6, slot & 63
-        if valid[block] >> np.uint64(place) & np.uint64(1):
-            y, x = divmod(int(np.int64(pixels[block, place])), width)
-            radius = int(0.5 * voxel_m * px_per_m[block] + 0.7)
+def _words(planes: Mask) -> Array:
+    words, octets = np.empty(planes[0].size, np.uint64), planes.reshape(8, -1)
+    for n in range(len(words)):
+        word = np.uint64(0)
+        for plane in range(8):
+            word |= np.uint64(octets[plane, n]) << np.uint64(8 * plane)
+        words[n] = word
+    return words.reshape(planes.shape[1:])
+
+
+@kernel
+def _stamp(pixels: Array, valid: Array, px_per_m: Floats, voxel_m: float, slots: Ints, bits: Ints, image: Ints) -> None:
+    flat, (height, width) = image.ravel(), image.shape
+    for n in range(len(slots)):
+        block, place, bit = np.uint64(slots[n] >> 6), np.uint64(slots[n] & 63), bits[n]
+        if not valid[block] >> place & np.uint64(1):
+            continue
+        pixel, radius = np.int64(pixels[block, place]), int(0.5 * voxel_m * px_per_m[block] + 0.7)
+        y = np.int64(np.uint32(pixel) // np.uint32(width))
+        x = pixel - y * width
+        if radius == 1 and 0 < x < width - 1 and 0 < y < height - 1:  # the usual case, which is worth unrolling
+            for tap in range(9):
+                flat[np.uint64(pixel + (tap // 3 - 1) * width + tap % 3 - 1)] |= bit
+        else:
             for row in range(max(y - radius, 0), min(y + radius + 1, height)):
                 for column in range(max(x - radius, 0), min(x + radius + 1, width)):
-                    image[np.uint64(row), np.uint64(column)] |= bits
+                    flat[np.uint64(row * width + column)] |= bit

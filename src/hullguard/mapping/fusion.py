@@ -119,9 +119,9 @@ class Fusion:
 
 def _dense(estimate: Estimate, keep_out: Voxels) -> Floats:
     dense = np.zeros(keep_out.shape, np.float32)
+    keep_out.paint(UNPROVEN, dense)
+    (estimate.people.grown(1) & keep_out).paint(BESIDE_PEOPLE, dense)
     _raise_to(dense, estimate.survey.features.indices, estimate.probability)
-    for voxels, least in ((estimate.people.grown(1) & keep_out, BESIDE_PEOPLE), (keep_out, UNPROVEN)):
-        _raise_to(dense, voxels.indices(), np.full(len(voxels), least, np.float32))
     return dense
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from hullguard.arrays import Array, Bools, Floats, Ints, Mask
 from hullguard.compute import in_parallel, kernel
 from hullguard.mapping.evidence import SURE, Evidence
+from hullguard.mapping.projection import slots_of
 from hullguard.room.grid import Grid
 
 MIN_OWN_M2 = 0.1  # summed over the cameras; a head and shoulders in one view
@@ -20,14 +21,12 @@ def are_real(bodies: Sequence[Ints], evidence: Sequence[Evidence], grid: Grid) -
     """Drops, one at a time, the body that alone explains the least silhouette, while that is too little."""
     if len(bodies) < 2:
         return [True] * len(bodies)
-    judged = [body[::2].copy() for body in bodies[:_MAX_BODIES]]  # bodies are thick enough to leave no holes
-    middles_m = grid.centres_m(np.array([body[len(body) // 2] for body in judged]))
+    judged = [slots_of(body, grid.shape)[::2] for body in bodies[:_MAX_BODIES]]  # thick enough to leave no holes
+    slots, bits = np.concatenate(judged), np.repeat(1 << np.arange(len(judged)), [len(body) for body in judged])
+    middles_m = grid.centres_m([body[len(body) // 2] for body in bodies[:_MAX_BODIES]])
 
     def patches_of(view: Evidence) -> tuple[Array, Floats]:
-        owners = np.zeros(view.mask.shape, np.int64)
-        for number, body in enumerate(judged):
-            view.stamp(body, 1 << number, owners)
-        return _patches(owners, view.mask // SURE, view.sight.m_per_px(middles_m) ** 2)
+        return _patches(view.stamp(slots, bits), view.mask, view.sight.m_per_px(middles_m) ** 2)
 
     patches = in_parallel(patches_of, evidence)
     kept = _survivors(*(np.concatenate(parts) for parts in zip(*patches, strict=True)))
@@ -35,12 +34,12 @@ def are_real(bodies: Sequence[Ints], evidence: Sequence[Evidence], grid: Grid) -
 
 
 @kernel
-def _patches(owners: Ints, silhouette: Mask, pixel_m2: Floats) -> tuple[Array, Floats]:
+def _patches(owners: Ints, mask: Mask, pixel_m2: Floats) -> tuple[Array, Floats]:
     """Each set of bodies that covers some silhouette, with the area of it as it would be at each body."""
-    flat, marked = owners.ravel(), silhouette.ravel()
+    flat, marked = owners.ravel(), mask.ravel()
     sets, counts, found, last = np.zeros(1024, np.int64), np.zeros(1024), 0, 0
     for n in range(len(flat)):
-        if flat[n] and marked[n]:
+        if marked[n] >= SURE and flat[n]:
             if sets[last] != flat[n]:
                 last = 0
                 while last < min(found, len(sets) - 1) and sets[last] != flat[n]:

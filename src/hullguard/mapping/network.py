@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from hullguard.arrays import Floats, Ints
-from hullguard.compute import core_count, in_parallel
+from hullguard.compute import in_parallel, shares
 from hullguard.mapping import sparse
 from hullguard.mapping.features import TRAINED_VOXEL_M, Features
 from hullguard.room.grid import Grid
@@ -28,7 +28,7 @@ TAPS = {
     "merge": 2,
     "fine2": 7,
 }
-_LEAST_SHARE = 5000  # rows; fewer are not worth waking another core
+_LEAST_SHARE = 3000  # rows; fewer are not worth waking another core
 _NOTHING = np.zeros(sparse.WIDTH, np.float32)
 
 
@@ -52,28 +52,26 @@ class Stencils:
 class Operations(Protocol):
     """What the network is made of: here compiled loops, in training PyTorch."""
 
-    def cameras(self, pairs: Any, rows: Any, views: Any) -> tuple[Any, Any]:
-        """Layers `camera1` and `camera2` on each pair, then their mean and maximum for each voxel."""
+    def pooled(self, features: Any) -> Any:
+        """Layers `camera1` and `camera2` on each pair; then, for each voxel, layer `pooled` on their mean, their
+        maximum and its own features. A layer is the ReLU of a linear map of rows side by side."""
 
-    def mix(self, name: str, *parts: Any) -> Any:
-        """ReLU of a linear map of rows side by side. The first part may be overwritten."""
+    def merged(self, x: Any, context: Any, cells: Any) -> Any:
+        """Layer `merge` on each row beside that of its cell. `x` may be overwritten."""
 
     def convolve(self, name: str, x: Any, table: Any) -> Any:
         """x plus ReLU of a linear map of each row's neighbours."""
 
     def sum_into(self, x: Any, cells: Any, count: int) -> Any: ...
-    def spread(self, x: Any, cells: Any) -> Any: ...
     def read_out(self, x: Any) -> Any: ...
 
 
 def logits(ops: Operations, features: Any, stencils: Any) -> Any:
-    x = ops.mix("pooled", *ops.cameras(features.pairs, features.rows, features.views), features.own)
-    x = ops.convolve("fine1", x, stencils.fine)
+    x = ops.convolve("fine1", ops.pooled(features), stencils.fine)
     context = ops.sum_into(x, stencils.cells, len(stencils.coarse[1])) / stencils.cell_volume
     for number, step in enumerate(COARSE_STEPS):
         context = ops.convolve(f"coarse{number}", context, stencils.coarse[step])
-    x = ops.mix("merge", x, ops.spread(context, stencils.cells))
-    return ops.read_out(ops.convolve("fine2", x, stencils.fine))
+    return ops.read_out(ops.convolve("fine2", ops.merged(x, context, stencils.cells), stencils.fine))
 
 
 class FusionNetwork:
@@ -81,29 +79,33 @@ class FusionNetwork:
         self._weights = dict(np.load(WEIGHTS) if weights is None else weights)
 
     def probability(self, features: Features, grid: Grid) -> Floats:
-        """Uses up `features.pairs`."""
         return np.tanh(logits(self, features, Stencils.of(features.indices, grid)) / 2) / 2 + 0.5
 
     def _layer(self, name: str) -> tuple[Floats, Floats]:
         return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
 
-    def cameras(self, pairs: list[Floats], rows: list[Ints], views: Ints) -> tuple[Floats, Floats]:
-        mean, most = np.zeros((2, len(views), sparse.WIDTH), np.float32)
-        shares = 1 / np.maximum(views, 1).astype(np.float32)
-        for encoded, voxels in zip(
-            in_parallel(lambda x: self.mix("camera2", self.mix("camera1", x)), pairs), rows, strict=True
-        ):
-            sparse.pool(encoded, voxels, shares, mean, most)
-        return mean, most
+    def pooled(self, features: Features) -> Floats:
+        count, layers = len(features.indices), (*self._layer("camera1"), *self._layer("camera2"))
+        mean, most = np.empty((2, count, sparse.WIDTH), np.float32)
 
-    def mix(self, name: str, *parts: Floats) -> Floats:
-        return sparse.mix(parts, *self._layer(name))
+        def pool(part: slice) -> None:
+            mean[part] = most[part] = 0
+            for pairs, rows in zip(features.pairs, features.rows, strict=True):
+                sparse.encode(pairs, rows, part.start, part.stop, layers, weights, mean, most)
+            sparse.mix((mean[part], most[part], features.own[part]), *self._layer("pooled"))
+
+        weights = 1 / np.maximum(features.views, 1).astype(np.float32)
+        in_parallel(pool, shares(count, _LEAST_SHARE))
+        return mean
+
+    def merged(self, x: Floats, context: Floats, cells: Ints) -> Floats:
+        return sparse.mix((x, context.take(cells, axis=0)), *self._layer("merge"))
 
     def convolve(self, name: str, x: Floats, table: Ints) -> Floats:
-        out = np.empty_like(x)
-        size = max(-(-len(x) // core_count()), _LEAST_SHARE)
-        parts = [slice(start, start + size) for start in range(0, len(x), size)]
-        in_parallel(lambda part: sparse.convolve(x, table[part], *self._layer(name), _NOTHING, out[part]), parts)
+        out, layer = np.empty_like(x), self._layer(name)
+        in_parallel(
+            lambda part: sparse.convolve(x, table[part], *layer, _NOTHING, out[part]), shares(len(x), _LEAST_SHARE)
+        )
         return out
 
     def sum_into(self, x: Floats, cells: Ints, count: int) -> Floats:
@@ -111,9 +113,6 @@ class FusionNetwork:
         sparse.pool(x, cells, np.ones(count, np.float32), total, most)
         return total
 
-    def spread(self, x: Floats, cells: Ints) -> Floats:
-        return x.take(cells, axis=0)
-
     def read_out(self, x: Floats) -> Floats:
         weight, bias = self._layer("out")
-        return np.einsum("ij,j->i", x, weight) + bias
+        return sparse.weighed(x, weight) + bias

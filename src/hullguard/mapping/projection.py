@@ -34,7 +34,8 @@ class Projection:
         self.grid, self.size_wh = grid, size_wh
         self.corners = block_corners(grid.shape)
         count = len(self.corners)
-        self.pixels = np.zeros((count, BLOCK), np.uint32)  # flat indices; 0 where not `valid`
+        # Flat indices; 0 where not `valid`. Reading them is most of the work of carving, so they are kept short.
+        self.pixels = np.zeros((count, BLOCK), np.uint16 if size_wh[0] * size_wh[1] <= 2**16 else np.uint32)
         self.fractions = np.zeros((count, BLOCK), np.uint8)  # sixteenths of a pixel: down * 16 + across
         self.valid = np.zeros(count, np.uint64)  # a bit for each place that the camera has a say on
         self.px_per_m = np.empty(count, np.float32)
@@ -54,7 +55,8 @@ class Projection:
         self.steepness = (rays_m[:, 2] ** 2 / np.maximum((rays_m**2).sum(axis=1), 1e-9)).astype(np.float32)
         self._block_depths_m = camera.to_camera(grid.centres_m(self.corners))[:, 2].astype(np.float32)
         self._place_depths_m = offsets_m[:, 2].astype(np.float32)
-        self.in_view = self._voxels(np.arange(count), self.valid)
+        self._nothing = np.zeros(count, np.float32)
+        self.in_view = self.cone(np.ones(size_wh[::-1], np.uint8))
 
     def near(self, mask: Mask, level: int = 1) -> Bools:
         """The blocks within whose margin the mask may reach `level`."""
@@ -62,28 +64,21 @@ class Projection:
 
     def cone(self, mask: Mask) -> Voxels:
         """The voxels whose pixel is not 0."""
-        return self.within((mask == 0).astype(np.float32), mask, 0.0)
+        return self.within((mask == 0).view(np.uint8), mask, self._nothing)
 
-    def within(self, distance_px: Floats, mask: Mask, margin_m: float, margin_px: float = 0.0) -> Voxels:
-        """The voxels that pass within both margins of the mask, given each pixel's distance from it."""
-        blocks = np.flatnonzero(self.near(mask))
-        return self._at_most(
-            distance_px, blocks, self.px_per_m[blocks] * np.float32(margin_m) + np.float32(margin_px), _LEVEL
-        )
+    def within(self, distances: Mask, mask: Mask, limits: Floats) -> Voxels:
+        """The voxels whose pixel's distance from the mask is at most their block's limit."""
+        return self._at_most(distances, self.near(mask), limits, _LEVEL)
 
     def behind(self, depth_m: Floats, slack_m: float) -> Voxels:
         """The voxels whose centre lies more than `slack_m` behind a depth map."""
-        blocks = np.flatnonzero(self.near(np.isfinite(depth_m).view(np.uint8)))
-        return self._at_most(depth_m, blocks, self._block_depths_m[blocks] - np.float32(slack_m), self._place_depths_m)
+        beyond = self._block_depths_m >= depth_m.min() - self._place_depths_m.max()
+        blocks = self.near(np.isfinite(depth_m).view(np.uint8)) & beyond
+        return self._at_most(depth_m, blocks, self._block_depths_m, self._place_depths_m - np.float32(slack_m))
 
-    def _at_most(self, image: Floats, blocks: Ints, by_block: Floats, by_place: Floats) -> Voxels:
-        return self._voxels(
-            blocks, _at_most(image.ravel(), self.pixels, blocks, by_block, by_place) & self.valid[blocks]
-        )
-
-    def _voxels(self, blocks: Ints, places: Array) -> Voxels:
+    def _at_most(self, image: Array, blocks: Bools, by_block: Floats, by_place: Floats) -> Voxels:
         voxels = Voxels.none(self.grid.shape)
-        _scatter(self.corners, blocks, places, voxels.words)
+        _at_most(image.ravel(), self.pixels, self.valid, self.corners, blocks, by_block, by_place, voxels.words)
         return voxels
 
 
@@ -160,30 +155,37 @@ def _near(mask: Mask, level: int, rows: Array, columns: Array) -> Bools:
 
 
 @kernel
-def _at_most(image: Floats, pixels: Array, blocks: Ints, by_block: Floats, by_place: Floats) -> Array:
-    """For each block, a bit for each place whose pixel is at most the sum of the two limits."""
-    places, flags = np.empty(len(blocks), np.uint64), np.empty(BLOCK, np.uint8)
-    octets = flags.view(np.uint64)
-    for row in range(len(blocks)):
-        block, limit, word = np.uint64(blocks[row]), by_block[row], np.uint64(0)
+def _at_most(
+    image: Array,
+    pixels: Array,
+    valid: Array,
+    corners: Ints,
+    blocks: Bools,
+    by_block: Floats,
+    by_place: Floats,
+    words: Array,
+) -> None:
+    """In the chosen blocks, sets each voxel whose pixel is at most the sum of the two limits."""
+    values, flags = np.empty(BLOCK, image.dtype), np.empty(BLOCK, np.uint8)
+    octets, flat, (_, nx, ny) = flags.view(np.uint64), words.ravel(), words.shape
+    end = np.uint64(len(flat) - 1)
+    for block in range(len(blocks)):
+        if not blocks[block]:
+            continue
+        limit, places = by_block[block], np.uint64(0)
         for n in range(BLOCK):
-            flags[n] = image[pixels[block, n]] <= limit + by_place[n]
+            values[n] = image[pixels[block, n]]
+        for n in range(BLOCK):
+            flags[n] = np.float32(values[n]) <= limit + by_place[n]
         for n in range(8):  # this product gathers the lowest bits of eight bytes
-            word |= octets[n] * np.uint64(0x0102040810204080) >> np.uint64(56) << np.uint64(8 * n)
-        places[row] = word
-    return places
-
-
-@kernel
-def _scatter(corners: Ints, blocks: Ints, places: Array, words: Array) -> None:
-    for row in range(len(blocks)):
-        x, y, z = corners[blocks[row], 0], corners[blocks[row], 1], corners[blocks[row], 2]
-        if places[row]:
-            for column in range(SIDE * SIDE):
-                # Past the grid there are no bits to set.
-                i, j = min(x + (column >> 2), words.shape[1] - 1), min(y + (column & 3), words.shape[2] - 1)
-                bits = places[row] >> np.uint64(4 * column) & _NIBBLE
-                words[np.uint64(z >> 6), np.uint64(i), np.uint64(j)] |= bits << np.uint64(z & 63)
+            places |= octets[n] * np.uint64(0x0102040810204080) >> np.uint64(56) << np.uint64(8 * n)
+        places &= valid[block]
+        if places:
+            z = corners[block, 2]
+            first, height = ((z >> 6) * nx + corners[block, 0]) * ny + corners[block, 1], np.uint64(z & 63)
+            for column in range(SIDE * SIDE):  # past the grid there are no bits to set
+                word = min(np.uint64(first + (column >> 2) * ny + (column & 3)), end)
+                flat[word] |= (places >> np.uint64(4 * column) & _NIBBLE) << height
 
 
 @kernel

@@ -24,9 +24,13 @@ class Sight:
         self.ignored = room.ignored_pixels(camera, self.size_wh)
         depth_m[self.ignored > 0] = -1.0
         self.unobstructed = self.projection.in_view - self._behind(depth_m)
+        self._past = Mesh.joined([]), self.unobstructed
 
     def past(self, robots: Mesh) -> Voxels:
-        return self.unobstructed - self._behind(self.depth_m(robots)) if len(robots.faces) else self.unobstructed
+        last = self._past[0]
+        if not (np.array_equal(last.vertices, robots.vertices) and np.array_equal(last.faces, robots.faces)):
+            self._past = robots, self.unobstructed - self._behind(self.depth_m(robots))
+        return self._past[1]
 
     def m_per_px(self, points_m: Floats) -> Floats:
         """Roughly: the width of a mask's pixel at these points."""

@@ -22,6 +22,8 @@ TAPS = 7  # a voxel itself, then its neighbours at -x, +x, -y, +y, -z, +z
 _ROW = ir.VectorType(ir.FloatType(), WIDTH)
 _ZERO, _INDEX = ir.Constant(_ROW, None), cgutils.intp_t
 _ROWS_AT_ONCE = 6  # they share each load of weights, and no sum waits for the one before
+_CACHED = 32 * _ROWS_AT_ONCE  # rows that stay in the fastest cache from one layer to the next
+Layers = tuple[Floats, ...]  # weights and biases in turn
 _FUSED = ["contract"]
 _intrinsic: Callable[[Any], Any] = intrinsic
 
@@ -129,6 +131,31 @@ def convolve(x: Floats, table: Ints, weight: Floats, bias: Floats, nothing: Floa
 def pool(x: Floats, into: Ints, shares: Floats, total: Floats, most: Floats) -> None:
     """Adds each row, times its target's share, into its target; and keeps the largest."""
     _pool(x, into, shares, total, most, len(into))
+
+
+@kernel
+def encode(
+    pairs: Floats, rows: Ints, start: int, stop: int, layers: Layers, shares: Floats, mean: Floats, most: Floats
+) -> None:
+    """Two layers on the pairs whose rising `rows` lie from `start` to `stop`, pooled into those rows."""
+    first, end = np.searchsorted(rows, start), np.searchsorted(rows, stop)
+    some = np.empty((_CACHED, WIDTH), np.float32)
+    for n in range(first, end, _CACHED):
+        count = min(_CACHED, end - n)
+        _mix((pairs[n:],), layers[0], layers[1], some, count)
+        _mix((some,), layers[2], layers[3], some, count)
+        _pool(some, rows[n:], shares, mean, most, count)
+
+
+@kernel
+def weighed(x: Floats, weight: Floats) -> Floats:
+    sums = np.empty(len(x), np.float32)
+    for n in range(len(x)):
+        total = np.float32(0)
+        for column in range(WIDTH):
+            total += x[n, column] * weight[column]
+        sums[n] = total
+    return sums
 
 
 @kernel

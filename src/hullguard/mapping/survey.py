@@ -10,6 +10,7 @@ from hullguard.geometry.voxels import Voxels, at_least, union
 from hullguard.mapping.evidence import Evidence, Poll, cone_margin_m
 from hullguard.mapping.features import Features
 from hullguard.mapping.layout import Layout
+from hullguard.mapping.projection import slots_of
 from hullguard.mapping.sight import Sight
 from hullguard.room.room import Room
 
@@ -35,7 +36,8 @@ class Surveyor:
         given = [(sight, mask) for sight, mask in zip(self.sights, masks, strict=True) if mask is not None]
         evidence = in_parallel(lambda pair: Evidence.of(*pair, robots), given)
         poll = Poll.of(evidence, grid)
-        outline = (poll.agreed - poll.agreed.shrunk(1)).indices()[::2].copy()  # thick enough to leave no holes
+        # Every second voxel of the outline is enough to leave no holes.
+        outline = slots_of((poll.agreed - poll.agreed.shrunk(1)).indices(), grid.shape)[::2].copy()
         unexplained = in_parallel(lambda view: view.unexplained(outline), evidence)
         _, once, twice = at_least(unexplained, 2, grid.shape)
         candidates = poll.candidates(once, twice, expected, layout.enclosed, grid)
