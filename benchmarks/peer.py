@@ -1,7 +1,8 @@
-"""What an engineer would build today: YOLOv8n-seg, and the paper's vote in NumPy on precomputed tables."""
+"""What an engineer would build today: YOLOv8n-seg, the paper's vote in NumPy on precomputed tables, or Open3D."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -27,6 +28,29 @@ class NumpyVote:
         for mask, table in zip(masks, self._tables, strict=True):
             counts += np.append(mask >= level, False).view(np.uint8).take(table, mode="wrap")
         return (counts >= self._min_cameras).reshape(self._shape)
+
+
+class Open3dCarver:
+    """Keeps what every camera marks, and knows no lens distortion."""
+
+    def __init__(self, room: Room) -> None:
+        import open3d
+
+        self._open3d, self._room = open3d, room
+
+    def full_grid(self) -> Any:
+        grid = self._room.grid
+        sides_m = np.multiply(grid.shape, grid.voxel_m)
+        return self._open3d.geometry.VoxelGrid.create_dense(grid.origin_m, (0, 0, 0), grid.voxel_m, *sides_m)
+
+    def carve(self, grid: Any, masks: Sequence[Mask]) -> Any:
+        for camera, mask in zip(self._room.cameras, masks, strict=True):
+            view, size_wh = self._open3d.camera.PinholeCameraParameters(), mask.shape[::-1]
+            matrix = np.diag([*np.divide(size_wh, camera.size_wh), 1]) @ camera.lens.matrix
+            view.intrinsic = self._open3d.camera.PinholeCameraIntrinsic(*size_wh, matrix)
+            view.extrinsic = np.vstack([np.column_stack([camera.rotation, camera.translation_m]), (0, 0, 0, 1)])
+            grid.carve_silhouette(self._open3d.geometry.Image(mask.astype(np.float32)), view)
+        return grid
 
 
 class Yolo:

@@ -1,10 +1,13 @@
 """What the last map asks of the cameras."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from hullguard.arrays import Floats
 from hullguard.geometry.mesh import Mesh
+
+SLOWEST_WALK_M_PER_S = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +18,10 @@ class Suspect:
     velocity_m_per_s: Floats
     in_sight: Mapping[str, float]  # by camera, the share of the points that nothing hides
     doubtful: bool  # not a person of the last map
+
+    @property
+    def walks(self) -> bool:
+        return not self.doubtful and math.hypot(*self.velocity_m_per_s[:2]) >= SLOWEST_WALK_M_PER_S
 
 
 @dataclass(frozen=True, eq=False)

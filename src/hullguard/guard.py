@@ -19,13 +19,13 @@ from hullguard.faults import Fault, FaultKind
 from hullguard.health.monitor import Monitor
 from hullguard.mapping.fusion import Fusion
 from hullguard.mapping.map import Instant, Map
-from hullguard.mapping.tracks import WALKING_M_PER_S
 from hullguard.mapping.vote import Vote
 from hullguard.observation import Frame, Observation
 from hullguard.observer import Observer
 from hullguard.occupancy import Occupancy, can_be_believed
 from hullguard.robot_states import Joints, RobotStates
 from hullguard.room.room import Room
+from hullguard.room.safety_settings import WALKING_M_PER_S
 from hullguard.safety.patient import zone_box_m
 from hullguard.safety.reach import short_bounds
 from hullguard.safety.supervisor import Supervisor
@@ -78,15 +78,15 @@ class Guard:
 
     def observe(self, frames: Sequence[Frame], joints: Joints | None = None) -> list[Observation]:
         """Find the silhouettes, looking closely where the last map had someone."""
-
-        def preview(first: list[Observation]) -> Attention:
-            robots, time_s = RobotStates(self.room.robots), max((frame.capture_time_s for frame in frames), default=0.0)
-            robots.report(joints or {}, time_s)
-            return self._method.preview(Instant(time_s, self._by_camera(first), robots.mesh()))
-
         if self._observer is None:
             raise HullguardError("This guard was made with observes=False, and takes no pictures.")
-        return self._observer.observe(frames, self.attention, preview)
+        time_s = max((frame.capture_time_s for frame in frames), default=0.0)
+        robots, method = self.robots.mesh(joints or {}), self._method
+
+        def preview(first: list[Observation]) -> Attention:
+            return method.preview(Instant(time_s, self._by_camera(first), robots))
+
+        return self._observer.observe(frames, self.attention, preview, method.anticipate, method.chores(robots))
 
     def step(self, observations: Iterable[Observation], robot_states: Joints, now_s: float) -> Occupancy:
         """Map silhouettes. Reads no clock and no file, so the same calls give the same maps."""

@@ -1,8 +1,10 @@
 """Everything that needs the pictures themselves. It can run on the cameras' own computers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from functools import partial
+from operator import call
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,11 +15,13 @@ from hullguard.compute import in_parallel
 from hullguard.errors import FootageError
 from hullguard.faults import FaultKind
 from hullguard.health.inspector import Inspector
+from hullguard.health.stillness import with_walkers
 from hullguard.observation import Frame, Observation
 from hullguard.room.coverage import mask_size
 from hullguard.room.room import Room
 from hullguard.silhouettes import Segmenter
 from hullguard.silhouettes.appearance import Appearance
+from hullguard.silhouettes.builtin import BuiltinSegmenter
 from hullguard.silhouettes.catalogue import make_segmenter
 from hullguard.silhouettes.footage import recordings_in
 from hullguard.silhouettes.second_look import SecondLook
@@ -62,37 +66,44 @@ class Observer:
             appearance.relearn()
 
     def observe(
-        self, frames: Sequence[Frame], attention: Attention | None, preview: Callable[[list[Observation]], Attention]
+        self,
+        frames: Sequence[Frame],
+        attention: Attention | None,
+        preview: Callable[[list[Observation]], Attention],
+        then: Callable[[Observation], object] = lambda _: None,
+        chores: Sequence[Callable[[], object]] = (),
     ) -> list[Observation]:
-        """Where no earlier map gives `attention`, `preview` makes it from a first pass."""
+        """Where no earlier map gives `attention`, `preview` makes it from a first pass. `then` is handed each
+        camera's observation as soon as it is made, on the core that made it. Cores that finish early do the
+        `chores`."""
         fitting = [frame for frame in frames if self._fits(frame)]
-        observed = {seen.camera: seen for seen in self._observe(fitting, attention, preview)} if fitting else {}
+        source, masks = self._segmenter, dict[Frame, Mask]()
+        mask_of: Callable[[Frame], Mask]
+        if attention and isinstance(source, BuiltinSegmenter):
+            # A camera's work stays on one core, so that its many short steps, which need the GIL, run beside another
+            # camera's network. The longest go first, so that the cores finish together.
+            fitting, mask_of = sorted(fitting, key=source.expected_cost, reverse=True), source.mask
+        else:
+            masks = dict(zip(fitting, source.segment(fitting) if fitting else (), strict=True))
+            mask_of = masks.__getitem__
+        asked = attention or preview([Observation(f.camera, f.capture_time_s, mask) for f, mask in masks.items()])
+
+        def observation(frame: Frame) -> Observation:
+            mask = mask_of(frame)
+            if self._second_look:  # without a map before it, an instant has no memory to fall back on
+                mask = self._second_look.improve(frame, mask, asked, thorough=attention is None)
+            then(seen := self._finished(frame, mask, asked))
+            return seen
+
+        jobs: list[Callable[[], Any]] = [*(partial(observation, frame) for frame in fitting), *chores]
+        made = in_parallel(call, jobs)[: len(fitting)]
+        if self._appearances:  # not in the paper's method
+            made = with_walkers(made, {name: its.stillness for name, its in self._inspectors.items()}, asked)
+        observed = {seen.camera: seen for seen in made}
         return [
             observed.get(frame.camera)
             or Observation(frame.camera, frame.capture_time_s, _NO_MASK, faults=(FaultKind.RESIZED,))
             for frame in frames
-        ]
-
-    def _observe(
-        self, frames: Sequence[Frame], attention: Attention | None, preview: Callable[[list[Observation]], Attention]
-    ) -> list[Observation]:
-        masks = list(self._segmenter.segment(frames))
-        first = [Observation(f.camera, f.capture_time_s, mask) for f, mask in zip(frames, masks, strict=True)]
-        # Without a map before it, an instant has no memory to fall back on, and is worth more looks.
-        budget = len(frames) * (1 if attention else 4)
-        asked = attention or preview(first)
-        if self._second_look:
-            masks = self._second_look.improve(frames, masks, asked, budget)
-        finished = in_parallel(lambda pair: self._finished(*pair, asked), list(zip(frames, masks, strict=True)))
-        if not self._appearances:  # the paper's method
-            return finished
-        stillness = {name: inspector.stillness for name, inspector in self._inspectors.items()}
-        moving = [name for name, its in stillness.items() if not its.stands_still]
-        return [
-            replace(seen, mask=stillness[seen.camera].with_walkers(seen.mask, seen.capture_time_s, asked, moving))
-            if seen.camera in stillness
-            else seen
-            for seen in finished
         ]
 
     def _finished(self, frame: Frame, mask: Mask, asked: Attention) -> Observation:

@@ -1,6 +1,6 @@
 """The latest joint values of each robot, and what it holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -38,13 +38,19 @@ class RobotStates:
     def report(self, joints: Joints, now_s: float) -> None:
         # Patient mode must be held: it ends with the first map for which it is not reported.
         self._enabled = {name: values.get(PATIENT_ENABLE) == 1 for name, values in joints.items()}
+        for name, number, value in self._parsed(joints):
+            self._times_s[name][number] = -np.inf if value is None else now_s
+            if value is not None:
+                self.values[name][number] = value
+
+    def _parsed(self, joints: Joints) -> Iterator[tuple[str, int, float | None]]:
+        """The robot, the joint's number, and its value if that can be true."""
         for name, values in joints.items():
             # Other names are passed over: drivers also report mimic joints, grippers and wheels.
             for number, joint in enumerate(self.robot(name).joints):
                 if joint.name in values:
                     value = _number(values[joint.name], name, joint.name)
-                    self._times_s[name][number] = now_s if joint.allows(value) else -np.inf
-                    self.values[name][number] = value if joint.allows(value) else self.values[name][number]
+                    yield name, number, value if joint.allows(value) else None
 
     def patient_enabled(self, name: str) -> bool:
         return self._enabled.get(name, False)
@@ -60,9 +66,13 @@ class RobotStates:
         ages_s = {name: now_s - times_s for name, times_s in self._times_s.items()}
         return [name for name, age_s in ages_s.items() if not ((age_s >= 0) & (age_s <= MAX_AGE_S)).all()]
 
-    def mesh(self) -> Mesh:
-        """Of every robot, where it was last known to be."""
-        return Mesh.joined([robot.mesh(self.values[name]) for name, robot in self.robots.items() if self.known(name)])
+    def mesh(self, coming: Joints | None = None) -> Mesh:
+        """Of every robot, where it was last known to be, or will be once `coming` is reported."""
+        values = {name: its.copy() for name, its in self.values.items()}
+        for name, number, value in self._parsed(coming or {}):
+            if value is not None:
+                values[name][number] = value
+        return Mesh.joined([self.robots[name].mesh(its) for name, its in values.items() if np.isfinite(its).all()])
 
 
 def _number(value: float, robot: str, joint: str) -> float:

@@ -57,6 +57,7 @@ def run(
     silhouettes: Annotated[str | None, Option(metavar="SPEC", help=SILHOUETTES_HELP)] = None,
     classes: Annotated[str | None, Option(metavar="LIST", help="What to map, such as person,dog or 0,16.")] = None,
     confidence: Annotated[float | None, Option(help="The confidence from which a pixel is a person.")] = None,
+    device: Annotated[str | None, Option(metavar="NAME", help="For the network: auto, cpu, cuda or cuda:N.")] = None,
     min_cameras: Annotated[int | None, Option(help="Vote: the cameras that must agree.")] = None,
     dilate_2d: Annotated[int | None, Option("--dilate-2d", metavar="PX", help="Vote: grow the silhouettes.")] = None,
     dilate_3d: Annotated[int | None, Option("--dilate-3d", metavar="VOXELS", help="Vote: grow the map.")] = None,
@@ -69,7 +70,7 @@ def run(
 
     viewing = view_options(view, view_host, view_port, no_camera_views)
     vote = given(min_cameras=min_cameras, dilate_2d_px=dilate_2d, dilate_3d_voxels=dilate_3d)
-    source = given(confidence=confidence, classes=None if classes is None else parse_classes(classes))
+    source = given(confidence=confidence, device=device, classes=None if classes is None else parse_classes(classes))
     if silhouettes is not None:
         source = silhouette_override(silhouettes) | source
     recording = given(folder=record and record.absolute())

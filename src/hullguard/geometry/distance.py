@@ -11,7 +11,7 @@ _ONE = np.uint64(1)
 
 def pillars(voxels: Voxels, origin_m: tuple[float, float, float], voxel_m: float) -> Floats:
     """(6, n): the low and high corners of each upright run of voxels. There are a twentieth as many as voxels."""
-    count = int(np.bitwise_count(voxels.words & ~(voxels.words << _ONE)).sum())
+    count = len(voxels - Voxels(voxels.words << _ONE, voxels.shape))
     return (_runs(voxels.words, count) * voxel_m + np.array(origin_m * 2)[:, None]).astype(np.float32)
 
 

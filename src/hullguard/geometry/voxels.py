@@ -6,7 +6,6 @@ from functools import lru_cache, reduce
 from operator import or_
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hullguard.arrays import Array, Bools, Ints
 from hullguard.compute import kernel
@@ -44,10 +43,10 @@ class Voxels:
         return cls(np.ascontiguousarray(words.transpose(2, 0, 1)), (nx, ny, nz))
 
     @classmethod
-    def at(cls, shape: Shape, indices: Ints) -> "Voxels":
-        """From (n, 3) indices inside the grid."""
+    def at(cls, shape: Shape, indices: Ints, chosen: Bools | None = None) -> "Voxels":
+        """From (n, 3) indices inside the grid, or the chosen ones of them."""
         voxels = cls.none(shape)
-        _set(voxels.words, indices)
+        _set(voxels.words, indices, np.ones(len(indices), np.bool_) if chosen is None else chosen)
         return voxels
 
     def array(self) -> Bools:
@@ -65,11 +64,7 @@ class Voxels:
 
     def extent(self) -> Ints:
         """(2, 3): the lowest index on each axis, and one more than the highest."""
-        xs, ys = (np.flatnonzero(self.words.any(axis=axes)) for axes in ((0, 2), (0, 1)))
-        column = sum(int(word) << 64 * n for n, word in enumerate(np.bitwise_or.reduce(self.words, axis=(1, 2))))
-        return np.array(
-            [[xs[0], ys[0], (column & -column).bit_length() - 1], [xs[-1] + 1, ys[-1] + 1, column.bit_length()]]
-        )
+        return _extent(self.words)
 
     def holds(self, indices: Ints) -> Bools:
         """For each of (n, 3) indices inside the grid."""
@@ -79,7 +74,7 @@ class Voxels:
         return _count(self.words)
 
     def __bool__(self) -> bool:
-        return bool(self.words.any())
+        return _count(self.words) > 0
 
     def __and__(self, other: "Voxels") -> "Voxels":
         return Voxels(self.words & other.words, self.shape)
@@ -88,7 +83,7 @@ class Voxels:
         return Voxels(self.words | other.words, self.shape)
 
     def __sub__(self, other: "Voxels") -> "Voxels":
-        return Voxels(self.words & ~other.words, self.shape)
+        return Voxels(_without(self.words, other.words), self.shape)
 
     def __invert__(self) -> "Voxels":
         return Voxels(self.words ^ _everything(self.shape), self.shape)
@@ -141,10 +136,10 @@ def _everything(shape: Shape) -> Array:
 
 
 @kernel
-def _set(words: Array, indices: Ints) -> None:
+def _set(words: Array, indices: Ints, chosen: Bools) -> None:
     for n in range(len(indices)):
         x, y, z = np.uint64(indices[n, 0]), np.uint64(indices[n, 1]), np.uint64(indices[n, 2])
-        words[z >> _SIX, x, y] |= _ONE << (z & _TOP)
+        words[z >> _SIX, x, y] |= np.uint64(chosen[n]) << (z & _TOP)
 
 
 @kernel
@@ -157,14 +152,44 @@ def _get(words: Array, indices: Ints) -> Bools:
 
 
 @kernel
+def _bits(word: np.uint64) -> np.uint64:
+    """How many are set. LLVM knows this idiom, and makes one instruction of it."""
+    word -= word >> _ONE & np.uint64(0x5555555555555555)
+    word = (word & np.uint64(0x3333333333333333)) + (word >> np.uint64(2) & np.uint64(0x3333333333333333))
+    return (word + (word >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)) * np.uint64(0x0101010101010101) >> np.uint64(
+        56
+    )
+
+
+@kernel
+def _lowest(word: np.uint64) -> np.uint64:
+    return _bits(~word & (word - _ONE))
+
+
+@kernel
 def _count(words: Array) -> int:
-    count = 0
+    count = np.uint64(0)
     for word in words.ravel():
-        word -= word >> _ONE & np.uint64(0x5555555555555555)  # LLVM knows this idiom for counting bits
-        word = (word & np.uint64(0x3333333333333333)) + (word >> np.uint64(2) & np.uint64(0x3333333333333333))
-        word = word + (word >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
-        count += np.int64(word * np.uint64(0x0101010101010101) >> np.uint64(56))
-    return count
+        count += _bits(word)
+    return int(np.int64(count))
+
+
+@kernel
+def _extent(words: Array) -> Ints:
+    extent = np.zeros((2, 3), np.int64)
+    extent[0] = 2**31
+    for w in range(words.shape[0]):
+        heights = np.uint64(0)
+        for x in range(words.shape[1]):
+            for y in range(words.shape[2] if _occupied(words, x) else 0):
+                if words[w, x, y]:
+                    heights |= words[w, x, y]
+                    extent[0, 0], extent[1, 0] = min(extent[0, 0], x), max(extent[1, 0], x + 1)
+                    extent[0, 1], extent[1, 1] = min(extent[0, 1], y), max(extent[1, 1], y + 1)
+        for z in range(64):
+            if heights >> np.uint64(z) & _ONE:
+                extent[0, 2], extent[1, 2] = min(extent[0, 2], 64 * w + z), 64 * w + z + 1
+    return extent
 
 
 @kernel
@@ -175,7 +200,7 @@ def _paint(words: Array, value: float, array: Array) -> None:
             for y in range(ny):
                 word = words[w, x, y]
                 while word:
-                    array[x, y, np.uint64(64 * w) + trailing_zeros(word)] = value
+                    array[x, y, np.uint64(64 * w) + _lowest(word)] = value
                     word &= word - _ONE
 
 
@@ -188,9 +213,17 @@ def _indices(words: Array) -> Ints:
             for w in range(depth):
                 word = words[w, x, y]
                 while word:
-                    indices[n, 0], indices[n, 1], indices[n, 2] = x, y, np.uint64(64 * w) + trailing_zeros(word)
+                    indices[n, 0], indices[n, 1], indices[n, 2] = x, y, np.uint64(64 * w) + _lowest(word)
                     word, n = word & (word - _ONE), n + _ONE
     return indices
+
+
+@kernel
+def _without(words: Array, others: Array) -> Array:
+    rest, first, second = np.empty(words.size, np.uint64), words.ravel(), others.ravel()
+    for n in range(len(rest)):
+        rest[n] = first[n] & ~second[n]
+    return rest.reshape(words.shape)
 
 
 @kernel

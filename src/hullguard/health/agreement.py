@@ -9,8 +9,7 @@ from hullguard.attention import Attention, Suspect
 from hullguard.observation import Observation
 from hullguard.room.camera import Camera
 
-# Only those who walk count: any camera may miss someone who lies, or stands behind an undeclared trolley.
-WALKING_M_PER_S, IN_SIGHT = 0.4, 0.8
+IN_SIGHT = 0.8
 MISSED, SHOWN = 0.1, 0.4  # shares of a person's points that fall in the mask
 DISAGREEING_S = 1.5
 FORGETTING = 0.1  # seconds of doubt that lapse in each second without a walker in sight
@@ -27,9 +26,9 @@ class Agreement:
         elapsed_s, self._last_s = observation.capture_time_s - self._last_s, observation.capture_time_s
         if last and elapsed_s > 0:
             elapsed_s, name = min(elapsed_s, 0.25), self._camera.name
-            walkers = [s for s in last.suspects if not s.doubtful and math.hypot(*s.velocity_m_per_s) > WALKING_M_PER_S]
+            # Only those who walk count: any camera may miss someone who lies, or stands behind an undeclared trolley.
             # The map does not say what a blind camera could see, so that one can only clear itself.
-            judged = [s for s in walkers if s.in_sight.get(name, 1.0) >= IN_SIGHT]
+            judged = [s for s in last.suspects if s.walks and s.in_sight.get(name, 1.0) >= IN_SIGHT]
             shares = [shown_share(suspect, self._camera, observation.mask) for suspect in judged]
             if any(share >= SHOWN for share in shares):
                 self._doubt_s = 0.0

@@ -44,10 +44,14 @@ def pixels_of(tiles: Bools) -> Bools:
 def tiles_reaching(image: Mask, level: int) -> Bools:
     """The tiles in which some pixel is at least `level`."""
     tiles = np.zeros((len(image) // TILE_PX, image.shape[1] // TILE_PX), np.bool_)
-    for y in range(len(image)):
-        for x in range(image.shape[1]):
-            if image[y, x] >= level:
-                tiles[y // TILE_PX, x // TILE_PX] = True
+    peaks = np.empty(image.shape[1], np.uint8)
+    for row in range(len(tiles)):
+        peaks[:] = 0
+        for y in range(np.uint64(row * TILE_PX), np.uint64((row + 1) * TILE_PX)):
+            for x in range(len(peaks)):
+                peaks[x] = max(peaks[x], image[y, x])
+        for x in range(len(peaks)):
+            tiles[row, x // TILE_PX] |= peaks[x] >= level
     return tiles
 
 
@@ -55,19 +59,30 @@ def tiles_reaching(image: Mask, level: int) -> Bools:
 def _likeness(now: Array, before: Array, within: Mask) -> Floats:
     rows, columns = now.shape[1] // TILE_PX, now.shape[2] // TILE_PX
     result = np.zeros((2, rows, columns), np.float32)
+    sums = np.empty((5, now.shape[2]), np.int32)  # down a row of tiles, for each column of pixels
     for row in range(rows):
+        sums[:] = 0
+        for y in range(np.uint64(row * TILE_PX), np.uint64(min((row + 1) * TILE_PX, now.shape[1] - 1))):
+            _add_products(now[0, y], before[0, y], now[0, y, 1:], before[0, y, 1:], within[y], sums)
+            below = y + np.uint64(1)
+            _add_products(now[1, y], before[1, y], now[1, below, :-1], before[1, below, :-1], within[y], sums)
         for column in range(columns):
             both, coarse, old_coarse, fine, old_fine = 0, 1, 1, 1, 1
-            for y in range(row * TILE_PX, min((row + 1) * TILE_PX, now.shape[1] - 1)):
-                for x in range(column * TILE_PX, min((column + 1) * TILE_PX, now.shape[2] - 1)):
-                    if not within[y, x]:
-                        continue
-                    a, b, old_a, old_b = now[0, y, x], now[1, y, x], before[0, y, x], before[1, y, x]
-                    both += a * old_a + b * old_b
-                    coarse += a * a + b * b
-                    old_coarse += old_a * old_a + old_b * old_b
-                    fine += (now[0, y, x + 1] - a) ** 2 + (now[1, y + 1, x] - b) ** 2
-                    old_fine += (before[0, y, x + 1] - old_a) ** 2 + (before[1, y + 1, x] - old_b) ** 2
+            for x in range(column * TILE_PX, (column + 1) * TILE_PX):
+                both, coarse, old_coarse = both + sums[0, x], coarse + sums[1, x], old_coarse + sums[2, x]
+                fine, old_fine = fine + sums[3, x], old_fine + sums[4, x]
             result[0, row, column] = both / np.sqrt(np.float64(coarse) * old_coarse)
             result[1, row, column] = np.sqrt((fine / coarse) / (old_fine / old_coarse))
     return result
+
+
+@kernel
+def _add_products(new: Array, old: Array, new_next: Array, old_next: Array, within: Mask, sums: Array) -> None:
+    """Of one row of slopes, and of their steps to the next pixel."""
+    for x in range(len(new_next)):
+        a, b, counts = new[x], old[x], within[x] != 0
+        sums[0, x] += a * b * counts
+        sums[1, x] += a * a * counts
+        sums[2, x] += b * b * counts
+        sums[3, x] += (new_next[x] - a) * (new_next[x] - a) * counts
+        sums[4, x] += (old_next[x] - b) * (old_next[x] - b) * counts

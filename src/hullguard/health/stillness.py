@@ -1,7 +1,8 @@
 """Tells a frozen picture from a quiet room, in which a compressed stream repeats its pictures exactly."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,13 +13,14 @@ from hullguard.compute import kernel
 from hullguard.health.agreement import shown_share
 from hullguard.health.look import TILE_PX
 from hullguard.health.view import View
+from hullguard.observation import Observation
 from hullguard.room.camera import Camera
 
 REPEATING_S = 0.12  # a stream that is padded to a higher rate repeats for less
 NOISY_S, NOISY_FRAMES = 1.0, 8  # of unbroken noise, before its absence means something
 NOISY_SHARE = 0.7  # of the tiles
 FLICKER = 10  # grey levels of a look, which a key frame may change in a picture that stands still
-WALKING_M_PER_S, WALKED_M, IN_SIGHT = 0.4, 0.15, 0.6
+WALKED_M, IN_SIGHT = 0.15, 0.6
 STILL_SHOWN = 0.6
 ROBOT_MOVED_M, ROBOT_MOVED_PX = 0.1, 60
 _STRIDES_M = 0.2 * np.concatenate([np.eye(3), -np.eye(3)])  # how far a limb may swing from one map to the next
@@ -42,20 +44,11 @@ class Stillness:
     def stands_still(self) -> bool:
         return self._witness is not None
 
-    def with_walkers(self, mask: Mask, time_s: float, attention: Attention, moving: Sequence[str]) -> Mask:
-        """A picture that stands still may be frozen long before that is certain, so it clears no walker's place.
-
-        Two of the `moving` cameras must see the walker. Else these marks would make a hull of their own, which walks.
-        """
-        for suspect in attention.suspects if self.stands_still else ():
-            placed = sum(suspect.in_sight.get(name, 0) >= IN_SIGHT for name in moving) >= 2
-            if placed and not suspect.doubtful and math.hypot(*suspect.velocity_m_per_s[:2]) >= WALKING_M_PER_S:
-                points_m = suspect.points_m + suspect.velocity_m_per_s * min(time_s - attention.time_s, 0.5)
-                shares = self._camera.shares((points_m[:, None] + _STRIDES_M).reshape(-1, 3))
-                pixels = (shares[(np.abs(shares - 0.5) < 1).all(axis=1)] * mask.shape[::-1]).astype(np.int32)
-                if len(pixels):
-                    mask = cv2.fillConvexPoly(mask.copy(), cv2.convexHull(pixels), 255)
-        return mask
+    def marking(self, mask: Mask, points_m: Floats) -> Mask:
+        """The mask, filled in wherever these points could be by the next map."""
+        shares = self._camera.shares((points_m[:, None] + _STRIDES_M).reshape(-1, 3))
+        pixels = (shares[(np.abs(shares - 0.5) < 1).all(axis=1)] * mask.shape[::-1]).astype(np.int32)
+        return cv2.fillConvexPoly(mask.copy(), cv2.convexHull(pixels), 255) if len(pixels) else mask
 
     def _lost_its_noise(self, grey: Mask, time_s: float) -> bool:
         last, self._last = self._last, grey
@@ -84,9 +77,8 @@ class Stillness:
         """Out of their silhouette in this picture: a still body's hull also shifts, when another camera drops out."""
         places_m = [suspect.points_m.mean(axis=0) for suspect in before.suspects if not suspect.doubtful]
         return any(
-            not suspect.doubtful
+            suspect.walks
             and suspect.in_sight.get(self._camera.name, 0) >= IN_SIGHT
-            and math.hypot(*suspect.velocity_m_per_s[:2]) >= WALKING_M_PER_S
             and all(math.dist(suspect.points_m.mean(axis=0), place_m) >= WALKED_M for place_m in places_m)
             and shown_share(suspect, self._camera, mask) < STILL_SHOWN
             for suspect in now.suspects
@@ -98,6 +90,29 @@ class Stillness:
             return False
         old, new = self._view.silhouette(before.robots), self._view.silhouette(now.robots)
         return bool(np.count_nonzero(old != new) >= ROBOT_MOVED_PX)
+
+
+def with_walkers(
+    observations: Sequence[Observation], cameras: Mapping[str, Stillness], attention: Attention
+) -> list[Observation]:
+    """A picture that stands still may be frozen long before that is certain, so it clears no walker's place.
+
+    Two cameras whose pictures move must see the walker. Else these marks would make a hull of their own, which walks.
+    """
+    still = {name: stillness for name, stillness in cameras.items() if stillness.stands_still}
+    walkers = [
+        suspect
+        for suspect in (attention.suspects if still else ())
+        if suspect.walks and sum(suspect.in_sight.get(name, 0) >= IN_SIGHT for name in cameras.keys() - still) >= 2
+    ]
+
+    def marked(seen: Observation) -> Observation:
+        for walker in walkers if seen.camera in still else ():
+            points_m = walker.points_m + walker.velocity_m_per_s * min(seen.capture_time_s - attention.time_s, 0.5)
+            seen = replace(seen, mask=still[seen.camera].marking(seen.mask, points_m))
+        return seen
+
+    return [marked(seen) for seen in observations]
 
 
 def _apart(old_m: Floats, new_m: Floats) -> bool:

@@ -14,6 +14,7 @@ from hullguard.mapping.map import Instant
 from hullguard.mapping.network import FusionNetwork
 from hullguard.mapping.persons import split_bodies
 from hullguard.mapping.survey import Survey, Surveyor
+from hullguard.observation import Observation
 from hullguard.room.room import Room
 
 PERSON, SUSPECT = 0.4, 0.12  # probabilities from which a voxel is in `people`, and is looked at again
@@ -34,23 +35,27 @@ class Estimate:
         return self.where(self.probability >= SUSPECT)
 
     def where(self, chosen: Bools) -> Voxels:
-        return Voxels.at(self.people.shape, self.survey.features.indices.compress(chosen, axis=0))
+        return Voxels.at(self.people.shape, self.survey.features.indices, chosen)
 
 
 class Estimator:
     def __init__(self, room: Room) -> None:
         self._grid, self._settings = room.grid, room.settings.fusion
-        self._surveyor, self._network = Surveyor(room), FusionNetwork()
-        self.layout = self._surveyor.layout
+        self.surveyor, self._network = Surveyor(room), FusionNetwork()
+        self.layout = self.surveyor.layout
         # Whatever the source's own threshold, from here on 128 divides person from not.
         knots = [0, room.settings.silhouettes.confidence * 255, 255], [0, 127.6, 255]
         self._levels = np.interp(np.arange(256), *knots).round().astype(np.uint8)
+
+    def anticipate(self, observation: Observation) -> None:
+        if not observation.faults:
+            self.surveyor.cones[observation.camera].of(cv2.LUT(observation.mask, self._levels))
 
     def estimate(self, instant: Instant, expected: Voxels) -> Estimate:
         """`expected` is where people were last seen."""
         grid = self._grid
         masks = [cv2.LUT(view.mask, self._levels) if view else None for view in instant.observations]
-        survey = self._surveyor.survey(masks, instant.robots, expected)
+        survey = self.surveyor.survey(masks, instant.robots, expected)
         features = survey.features
         probability = self._network.probability(features, grid) if self._settings.learned else features.hull**2
         groups = self._groups(features, probability >= PERSON)

@@ -9,23 +9,14 @@ import numpy as np
 from hullguard.arrays import Array, Floats, Ints, Mask
 from hullguard.compute import kernel
 from hullguard.geometry.mesh import Mesh
-from hullguard.geometry.resize import resized
 from hullguard.geometry.voxels import Voxels, at_least, union
+from hullguard.mapping.cone import FAINT, Cone
 from hullguard.mapping.sight import Sight
 from hullguard.room.grid import Grid
 
-FAINT, SURE = 40, 128  # mask values: "not clear" begins well before "person"
-STEPS_PER_PX = 8  # of the distances in `Evidence.cues`
 LIMB_M = 0.6  # how far from an agreed body a disputed limb is looked for
 UNSEEN_PART_M = 0.3  # and an unseen one
-_FAR_PX = 16
-_FAR_CUES = np.array([0, 0, 0, 0, 255, 255, 0, 0], np.uint8).view("<u8")[0]
 _SQUARE = np.ones((3, 3), np.uint8)
-
-
-def cone_margin_m(grid: Grid) -> float:
-    """A body may touch a voxel whose centre lies this far outside its silhouette."""
-    return grid.voxel_radius_m + 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,26 +24,14 @@ class Evidence:
     sight: Sight
     mask: Mask  # at the sight's size
     seen: Voxels
+    at_edge: Voxels  # of something that hides
     marked: Voxels  # seen, and not clear
-    # A word for each pixel, whose bytes are: the mask, its maximum over 3 x 3, its means over 5 x 5 and 15 x 15,
-    # the distances to SURE and to FAINT, and its minimum and its mean over 3 x 3.
-    cues: Array
+    cues: Array  # as in `Cone`
 
     @classmethod
-    def of(cls, sight: Sight, mask: Mask, robots: Mesh) -> "Evidence":
-        mask, seen = cv2.subtract(resized(mask, sight.size_wh), sight.ignored), sight.past(robots)
-        faint = (mask >= FAINT).view(np.uint8)
-        to_faint, cues = np.full(mask.shape, _FAR_PX * STEPS_PER_PX, np.uint8), np.full(mask.shape, _FAR_CUES)
-        left, top, width, height = cv2.boundingRect(faint)
-        if width:  # most of a picture is far from any silhouette
-            part = np.s_[
-                max(top - _FAR_PX, 0) : top + height + _FAR_PX, max(left - _FAR_PX, 0) : left + width + _FAR_PX
-            ]
-            to_faint[part], cues[part] = _cues(mask[part])
-        # The distance between pixel centres overstates that from a voxel to the silhouette by up to a pixel.
-        table = sight.projection
-        limits = (table.px_per_m * np.float32(cone_margin_m(table.grid)) + np.float32(0.5)) * STEPS_PER_PX
-        return cls(sight, mask, seen, table.within(to_faint, faint, limits) & seen, cues)
+    def of(cls, sight: Sight, cone: Cone, robots: Mesh) -> "Evidence":
+        seen = sight.past(robots)
+        return cls(sight, cone.mask, seen, sight.at_edge, cone.voxels & seen, cone.cues)
 
     def stamp(self, slots: Ints, bits: Ints) -> Ints:
         """An image in which each pixel has the `bits` of all the voxels that cover it."""
@@ -99,29 +78,6 @@ class Poll:
         )
 
 
-def _cues(mask: Mask) -> tuple[Mask, Array]:
-    to_sure, to_faint = (
-        cv2.convertScaleAbs(
-            cv2.min(cv2.distanceTransform((mask < at).view(np.uint8), cv2.DIST_L2, 3), 255.0), alpha=STEPS_PER_PX
-        )
-        for at in (SURE, FAINT)
-    )
-    mean_5, mean_15, mean_3 = (cv2.blur(mask, (side, side)) for side in (5, 15, 3))
-    peak, low = cv2.dilate(mask, _SQUARE), cv2.erode(mask, _SQUARE)
-    return to_faint, _words(np.array([mask, peak, mean_5, mean_15, to_sure, to_faint, low, mean_3]))
-
-
-@kernel
-def _words(planes: Mask) -> Array:
-    words, octets = np.empty(planes[0].size, np.uint64), planes.reshape(8, -1)
-    for n in range(len(words)):
-        word = np.uint64(0)
-        for plane in range(8):
-            word |= np.uint64(octets[plane, n]) << np.uint64(8 * plane)
-        words[n] = word
-    return words.reshape(planes.shape[1:])
-
-
 @kernel
 def _stamp(pixels: Array, valid: Array, px_per_m: Floats, voxel_m: float, slots: Ints, bits: Ints, image: Ints) -> None:
     flat, (height, width) = image.ravel(), image.shape
@@ -129,8 +85,8 @@ def _stamp(pixels: Array, valid: Array, px_per_m: Floats, voxel_m: float, slots:
         block, place, bit = np.uint64(slots[n] >> 6), np.uint64(slots[n] & 63), bits[n]
         if not valid[block] >> place & np.uint64(1):
             continue
-        pixel, radius = np.int64(pixels[block, place]), int(0.5 * voxel_m * px_per_m[block] + 0.7)
-        y = np.int64(np.uint32(pixel) // np.uint32(width))
+        pixel, radius = int(np.int64(pixels[block, place])), int(0.5 * voxel_m * px_per_m[block] + 0.7)
+        y = int(np.int64(np.uint32(pixel) // np.uint32(width)))
         x = pixel - y * width
         if radius == 1 and 0 < x < width - 1 and 0 < y < height - 1:  # the usual case, which is worth unrolling
             for tap in range(9):

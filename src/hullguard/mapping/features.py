@@ -1,15 +1,18 @@
 """The inputs of the fusion network. They are in metres and shares, so that they mean the same for any rig."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
 from hullguard.arrays import Array, Bools, Floats, Ints
 from hullguard.compute import in_parallel, kernel
 from hullguard.geometry.voxels import Voxels
-from hullguard.mapping.evidence import STEPS_PER_PX, Evidence, cone_margin_m
+from hullguard.mapping.cone import STEPS_PER_PX, cone_margin_m
+from hullguard.mapping.evidence import Evidence
 from hullguard.mapping.layout import Layout
 from hullguard.mapping.projection import slots_of
 from hullguard.mapping.sparse import WIDTH
@@ -44,24 +47,32 @@ class Features:
         views, backers, hull = np.zeros(count, np.int32), np.zeros(count, np.int32), np.ones(count, _f32)
         for rows, _, _, gaps_m in sampled:
             _count(rows, gaps_m, cone_margin_m(grid), views, backers, hull)
+        hull *= np.minimum(views, 3, dtype=_f32) * _f32(1 / 3)
         heights_m = (np.arange(grid.shape[2], dtype=_f32) + 0.5) * grid.voxel_m + grid.origin_m[2]
-        own = _describe(indices, heights_m, layout.surfaces.holds(indices), layout.footing.holds(indices), views, hull)
-        for view, (rows, pairs, rays, _) in zip(evidence, sampled, strict=True):
-            _compete(rows, rays, hull, grid.voxel_m**3 / _RAY_M**2, view.mask.size, pairs)
-        return cls(indices, [part[1] for part in sampled], [part[0] for part in sampled], own, views, backers, hull)
+        length_m = grid.voxel_m**3 / _RAY_M**2
+
+        def own() -> Floats:
+            on_surface, on_footing = layout.surfaces.holds(indices), layout.footing.holds(indices)
+            return _describe(indices, heights_m, on_surface, on_footing, views, hull)
+
+        jobs: list[Callable[[], Any]] = [
+            partial(_compete, rows, rays, hull, length_m, pairs) for rows, pairs, rays, _ in sampled
+        ]
+        described = in_parallel(call, [own, *jobs])[0]
+        return cls(
+            indices, [part[1] for part in sampled], [part[0] for part in sampled], described, views, backers, hull
+        )
 
 
 def _sampled(view: Evidence, indices: Ints, slots: Ints, grid: Grid) -> tuple[Ints, Floats, Ints, Floats]:
     table = view.sight.projection
-    # Beside an occluder's edge, a small error of calibration turns "hidden" into "clear".
-    at_edge = (table.in_view - view.seen).grown(grid.steps(0.1)).holds(indices)
     scales = np.sort(table.px_per_m[slots[::128] >> 6])
     ray_px = max(float(scales[len(scales) // 2]) * max(_RAY_M, grid.voxel_m), 1.0) if len(scales) else 1.0
     # A larger voxel reaches a silhouette from farther off.
     shift_m = 0.6 * (grid.voxel_m - TRAINED_VOXEL_M)
     rows = np.flatnonzero(view.seen.holds(indices))
     tables = table.pixels.ravel(), table.fractions.ravel(), table.px_per_m, table.steepness
-    return rows, *_sample(view.cues, rows, slots, *tables, at_edge, ray_px, shift_m)
+    return rows, *_sample(view.cues, rows, slots, *tables, view.at_edge.holds(indices), ray_px, shift_m)
 
 
 @kernel
@@ -81,6 +92,7 @@ def _sample(
     height, width = cues.shape
     flat, count, per_ray, shift = cues.ravel(), len(rows), _f32(1 / ray_px), _f32(shift_m)
     pairs, rays, gaps_m = np.empty((count, WIDTH), _f32), np.empty(count, np.int32), np.empty(count, _f32)
+    rays_across = int(_f32(width) * per_ray) + 1
     for n in range(count):
         slot = _u64(slots[_u64(rows[n])])
         y, x = np.int64(pixels[slot] // np.uint32(width)), np.int64(pixels[slot] % np.uint32(width))
@@ -102,7 +114,7 @@ def _sample(
         pairs[n, 6], pairs[n, 7] = np.sqrt(peak), min(m_per_px * _f32(15), _f32(1.5))
         pairs[n, 8], pairs[n, 9] = steepness[slot >> _u64(6)], _f32(at_edge[_u64(rows[n])])
         pairs[n, 13], pairs[n, 14], pairs[n, 15] = (blurred - _f32(0.5)) * pairs[n, 7], _lane(even, 3), _lane(odd, 3)
-        rays[n] = int(_f32(y) * per_ray) * width + int(_f32(x) * per_ray)
+        rays[n] = int(_f32(y) * per_ray) * rays_across + int(_f32(x) * per_ray)
     return pairs, rays, gaps_m
 
 
@@ -127,7 +139,6 @@ def _describe(
     own = np.zeros((len(indices), WIDTH), _f32)
     for n in range(len(own)):
         height_m, seen = max(heights_m[_u64(indices[n, 2])], _f32(0)), _f32(views[n])
-        hull[n] *= min(seen, _f32(3)) * _f32(1 / 3)
         own[n, 0], own[n, 1] = min(height_m, _f32(2.5)) * _f32(0.5), max(_f32(1) - height_m * _f32(5), _f32(0))
         own[n, 2], own[n, 3], own[n, 4] = _f32(on_surface[n]), _f32(on_footing[n]), hull[n]
         own[n, 5], own[n, 6], own[n, 7] = _f32(seen == 0), _f32(seen == 1), _f32(seen == 2)
@@ -136,9 +147,9 @@ def _describe(
 
 
 @kernel
-def _compete(rows: Ints, rays: Ints, hull: Floats, length_m: float, size: int, pairs: Floats) -> None:
+def _compete(rows: Ints, rays: Ints, hull: Floats, length_m: float, pairs: Floats) -> None:
     """How much else lies along a voxel's ray, and how much better it is: a pixel needs only one explanation."""
-    total, best = np.zeros(size, _f32), np.zeros(size, _f32)
+    total, best = np.zeros((2, rays.max() + 1 if len(rays) else 0), _f32)
     for n in range(len(rows)):
         ray, score = _u64(rays[n]), hull[_u64(rows[n])]
         total[ray] += score * _f32(length_m)

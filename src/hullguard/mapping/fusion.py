@@ -1,19 +1,25 @@
 """The default method: each camera calls a voxel person, clear or blind, and only "clear" can free it."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from hullguard.arrays import Floats, Ints
 from hullguard.attention import Attention, Suspect
 from hullguard.compute import kernel
+from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels, union
 from hullguard.mapping.estimate import Estimate, Estimator
 from hullguard.mapping.hiding import Hiding
 from hullguard.mapping.map import Instant, Map
 from hullguard.mapping.persons import describe, split_bodies
-from hullguard.mapping.tracks import WALKING_M_PER_S, Tracks
+from hullguard.mapping.tracks import Tracks
 from hullguard.mapping.vacancy import Vacancy, half_sides
+from hullguard.observation import Observation
 from hullguard.person import Person
 from hullguard.room.room import Room
+from hullguard.room.safety_settings import WALKING_M_PER_S
 
 POSSIBLE = 0.025  # the probability from which a voxel is kept
 MARGIN_M = 0.05
@@ -42,6 +48,14 @@ class Fusion:
     def confirm_empty(self) -> None:
         self._tracks.forget_the_unseen()
         self._hiding.clear()
+
+    def anticipate(self, observation: Observation) -> None:
+        """Does one camera's share of the next map early. Changes no result."""
+        self._estimator.anticipate(observation)
+
+    def chores(self, robots: Mesh) -> list[Callable[[], object]]:
+        """Likewise, the shares that need no picture."""
+        return [partial(sight.past, robots) for sight in self._estimator.surveyor.sights if not sight.knows(robots)]
 
     def preview(self, instant: Instant) -> Attention:
         """Where to look again, for an instant that has no map before it. Changes nothing."""

@@ -9,7 +9,8 @@ import numpy as np
 
 from hullguard.arrays import Array, Bools, Floats, Ints, Mask
 from hullguard.compute import in_parallel, kernel
-from hullguard.mapping.evidence import SURE, Evidence
+from hullguard.mapping.cone import SURE
+from hullguard.mapping.evidence import Evidence
 from hullguard.mapping.projection import slots_of
 from hullguard.room.grid import Grid
 

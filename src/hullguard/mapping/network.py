@@ -3,8 +3,9 @@
 It pools over the cameras, so their number and order do not matter. `training/fusion` makes its weights.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from operator import call
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -28,7 +29,7 @@ TAPS = {
     "merge": 2,
     "fine2": 7,
 }
-_LEAST_SHARE = 3000  # rows; fewer are not worth waking another core
+_LEAST_SHARE = 1500  # rows; fewer are not worth waking another core
 _NOTHING = np.zeros(sparse.WIDTH, np.float32)
 
 
@@ -44,9 +45,17 @@ class Stencils:
     @classmethod
     def of(cls, indices: Ints, grid: Grid) -> "Stencils":
         step, side = (max(round(size * TRAINED_VOXEL_M / grid.voxel_m), 1) for size in (1, 2))
-        fine = sparse.neighbours(indices, sparse.lookup(indices, grid.shape), step)
-        cells, cell_indices, table = sparse.coarsened(indices, grid.shape, side)
-        return cls(fine, cells, {n: sparse.neighbours(cell_indices, table, n) for n in set(COARSE_STEPS)}, side**3)
+
+        def fine() -> Ints:
+            return sparse.neighbours(indices, sparse.lookup(indices, grid.shape), step)
+
+        def coarse() -> tuple[Ints, dict[int, Ints]]:
+            cells, cell_indices, table = sparse.coarsened(indices, grid.shape, side)
+            return cells, {n: sparse.neighbours(cell_indices, table, n) for n in set(COARSE_STEPS)}
+
+        jobs: list[Callable[[], Any]] = [fine, coarse]
+        neighbours, (cells, by_step) = in_parallel(call, jobs)
+        return cls(neighbours, cells, by_step, side**3)
 
 
 class Operations(Protocol):
@@ -99,7 +108,11 @@ class FusionNetwork:
         return mean
 
     def merged(self, x: Floats, context: Floats, cells: Ints) -> Floats:
-        return sparse.mix((x, context.take(cells, axis=0)), *self._layer("merge"))
+        layer = self._layer("merge")
+        in_parallel(
+            lambda part: sparse.mix((x[part], context.take(cells[part], axis=0)), *layer), shares(len(x), _LEAST_SHARE)
+        )
+        return x
 
     def convolve(self, name: str, x: Floats, table: Ints) -> Floats:
         out, layer = np.empty_like(x), self._layer(name)

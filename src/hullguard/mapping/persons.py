@@ -18,30 +18,51 @@ def split_bodies(indices: Ints, grid: Grid) -> list[Ints]:
     """The rows of the (n, 3) voxel `indices` that make up each person, largest first. Specks belong to nobody."""
     if len(indices) * grid.voxel_l < MIN_PERSON_L:
         return []
-    nx, ny, _ = grid.shape
-    cells = indices[:, 0] * ny + indices[:, 1]
-    litres = np.bincount(cells, minlength=nx * ny).reshape(nx, ny).astype(np.float32) * grid.voxel_l
     side = 2 * grid.steps(1.5 * SMOOTHING_M) + 1
+    cells, litres = _from_above(indices, grid.voxel_l, side // 2)
     hills = cv2.GaussianBlur(litres, (side, side), SMOOTHING_M / grid.voxel_m, borderType=cv2.BORDER_CONSTANT)
-    ground = np.flatnonzero(hills)
+    ground = np.flatnonzero(hills > 0)
     labels = _watershed(hills, litres, ground[np.argsort(-hills.ravel()[ground], kind="stable")])[cells]
-    tops, counts = np.unique(labels, return_counts=True)
-    large = counts * grid.voxel_l >= MIN_PERSON_L
-    return [np.flatnonzero(labels == top) for top in tops[large][np.argsort(-counts[large], kind="stable")]]
+    counts = np.bincount(labels)
+    tops = np.flatnonzero(counts * grid.voxel_l >= MIN_PERSON_L)
+    return [np.flatnonzero(labels == top) for top in tops[np.argsort(-counts[tops], kind="stable")]]
 
 
 def describe(identity: int, indices: Ints, grid: Grid) -> Person:
-    axes = np.ascontiguousarray(indices.T)
-    low, high = grid.centres_m(axes.min(axis=1) - 0.5), grid.centres_m(axes.max(axis=1) + 0.5)
-    centre = as_point(grid.centres_m(axes.mean(axis=1)))
+    low, high, centre = grid.centres_m(_extent(indices)).tolist()
     volume_l = len(indices) * grid.voxel_l
     return Person(
-        identity, centre, (as_point(low), as_point(high)), volume_l, (0.0, 0.0, 0.0), True, read_only(indices)
+        identity, as_point(centre), (as_point(low), as_point(high)), volume_l, (0.0, 0.0, 0.0), True, read_only(indices)
     )
 
 
 def find_persons(indices: Ints, grid: Grid) -> tuple[Person, ...]:
     return tuple(describe(number, indices[rows], grid) for number, rows in enumerate(split_bodies(indices, grid), 1))
+
+
+@kernel
+def _extent(indices: Ints) -> Floats:
+    """The low corner, the high corner and the mean, in voxels."""
+    result = np.empty((3, 3))
+    for axis in range(3):
+        low, high, total = indices[0, axis], indices[0, axis], 0
+        for n in range(len(indices)):
+            low, high, total = min(low, indices[n, axis]), max(high, indices[n, axis]), total + indices[n, axis]
+        result[0, axis], result[1, axis], result[2, axis] = low - 0.5, high + 0.5, total / len(indices)
+    return result
+
+
+@kernel
+def _from_above(indices: Ints, voxel_l: float, border: int) -> tuple[Ints, Floats]:
+    """Each voxel's cell, and the litres in each cell, of a plan that just holds them and a border."""
+    extent = _extent(indices)
+    x, y = int(extent[0, 0] + 0.5) - border, int(extent[0, 1] + 0.5) - border
+    litres = np.zeros((int(extent[1, 0] + 0.5) + border - x, int(extent[1, 1] + 0.5) + border - y), np.float32)
+    cells, flat = np.empty(len(indices), np.int64), litres.ravel()
+    for n in range(len(indices)):
+        cells[n] = (indices[n, 0] - x) * litres.shape[1] + indices[n, 1] - y
+        flat[cells[n]] += voxel_l
+    return cells, litres
 
 
 @kernel

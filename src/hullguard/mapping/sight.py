@@ -24,13 +24,23 @@ class Sight:
         self.ignored = room.ignored_pixels(camera, self.size_wh)
         depth_m[self.ignored > 0] = -1.0
         self.unobstructed = self.projection.in_view - self._behind(depth_m)
-        self._past = Mesh.joined([]), self.unobstructed
+        self._see(Mesh.joined([]), self.unobstructed)
+
+    def knows(self, robots: Mesh) -> bool:
+        """Whether `past` has its answer ready."""
+        last = self._robots
+        return np.array_equal(last.vertices, robots.vertices) and np.array_equal(last.faces, robots.faces)
 
     def past(self, robots: Mesh) -> Voxels:
-        last = self._past[0]
-        if not (np.array_equal(last.vertices, robots.vertices) and np.array_equal(last.faces, robots.faces)):
-            self._past = robots, self.unobstructed - self._behind(self.depth_m(robots))
-        return self._past[1]
+        """Also sets `at_edge`."""
+        if not self.knows(robots):
+            self._see(robots, self.unobstructed - self._behind(self.depth_m(robots)))
+        return self._seen
+
+    def _see(self, robots: Mesh, seen: Voxels) -> None:
+        # Beside an occluder's edge, a small error of calibration turns "hidden" into "clear".
+        self.at_edge = (self.projection.in_view - seen).grown(self.projection.grid.steps(0.1))
+        self._robots, self._seen = robots, seen
 
     def m_per_px(self, points_m: Floats) -> Floats:
         """Roughly: the width of a mask's pixel at these points."""

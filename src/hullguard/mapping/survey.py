@@ -7,7 +7,8 @@ from hullguard.arrays import Mask
 from hullguard.compute import in_parallel
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels, at_least, union
-from hullguard.mapping.evidence import Evidence, Poll, cone_margin_m
+from hullguard.mapping.cone import Cones, cone_margin_m
+from hullguard.mapping.evidence import Evidence, Poll
 from hullguard.mapping.features import Features
 from hullguard.mapping.layout import Layout
 from hullguard.mapping.projection import slots_of
@@ -29,12 +30,13 @@ class Surveyor:
         # The margin covers half a pixel too, where a pixel is as coarse as a voxel.
         margin_m = cone_margin_m(room.grid) + 0.03
         self.sights = in_parallel(lambda camera: Sight(camera, room, margin_m), room.cameras)
+        self.cones = {sight.camera.name: Cones(sight) for sight in self.sights}
         self.layout = Layout.of(room, union((sight.unobstructed for sight in self.sights), room.grid.shape))
 
     def survey(self, masks: Sequence[Mask | None], robots: Mesh, expected: Voxels) -> Survey:
         grid, layout = self._grid, self.layout
-        given = [(sight, mask) for sight, mask in zip(self.sights, masks, strict=True) if mask is not None]
-        evidence = in_parallel(lambda pair: Evidence.of(*pair, robots), given)
+        given = [(cones, mask) for cones, mask in zip(self.cones.values(), masks, strict=True) if mask is not None]
+        evidence = in_parallel(lambda pair: Evidence.of(pair[0].sight, pair[0].of(pair[1]), robots), given)
         poll = Poll.of(evidence, grid)
         # Every second voxel of the outline is enough to leave no holes.
         outline = slots_of((poll.agreed - poll.agreed.shrunk(1)).indices(), grid.shape)[::2].copy()

@@ -12,8 +12,8 @@ from hullguard.mapping.persons import describe
 from hullguard.mapping.vacancy import CROUCH_M, Vacancy
 from hullguard.person import Person
 from hullguard.room.grid import Grid
+from hullguard.room.safety_settings import WALKING_M_PER_S
 
-WALKING_M_PER_S = 1.6  # ISO 13855
 JITTER_M = 0.5  # how far a body's centre may jump when part of it appears or goes
 FOLLOWED_S = 1.0  # after this, a lost person is known again only by where they could have gone
 BELIEVED_L, BELIEVED_S = 50.0, 0.4  # a body is remembered if it was ever this large, or lasted this long

@@ -9,7 +9,8 @@ import numpy as np
 from hullguard.arrays import Mask
 from hullguard.compute import in_parallel
 from hullguard.geometry.voxels import Shape, Voxels, at_least, union
-from hullguard.mapping.evidence import FAINT, Evidence
+from hullguard.mapping.cone import FAINT
+from hullguard.mapping.evidence import Evidence
 from hullguard.room.grid import Grid
 
 CROUCH_M = (0.35, 0.35, 0.55)  # the least space in which a whole person hides

@@ -1,7 +1,7 @@
 """The method of Callemein et al.: a voxel is occupied if it falls in the silhouettes of enough cameras."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -9,10 +9,12 @@ import numpy as np
 from hullguard.arrays import Array, Bools, Ints, Mask
 from hullguard.attention import Attention
 from hullguard.compute import kernel
+from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels, union
 from hullguard.mapping.map import Instant, Map
 from hullguard.mapping.persons import find_persons
-from hullguard.mapping.projection import BLOCK, Projection, block_corners
+from hullguard.mapping.projection import BLOCK, SIDE, Projection, block_corners
+from hullguard.observation import Observation
 from hullguard.room.camera import Camera
 from hullguard.room.room import Room
 
@@ -64,6 +66,12 @@ class Vote:
 
     def preview(self, instant: Instant) -> Attention:
         return Attention(instant.time_s, robots=instant.robots)
+
+    def anticipate(self, observation: Observation) -> None:
+        """The vote has nothing to prepare."""
+
+    def chores(self, robots: Mesh) -> list[Callable[[], object]]:
+        return []
 
     def confirm_empty(self) -> None:
         """The vote remembers nothing."""
@@ -137,19 +145,19 @@ def _cast(pixels: Array, valid: Array, mask: Array, blocks: Ints, near: Bools, b
 
 @kernel
 def _elect(best: Array, corners: Ints, blocks: Ints, faintest: int, levels: Array) -> None:
-    flat, (_, ny, nz), floor, last = levels.ravel(), levels.shape, np.uint8(faintest), np.uint64(best.shape[1] - 1)
-    offsets = np.empty(BLOCK, np.uint64)
-    for n in range(BLOCK):
-        offsets[n] = ((n >> 4) * ny + (n >> 2 & 3)) * nz + (n & 3)
+    (nx, ny, nz), floor, last = levels.shape, np.uint8(faintest), np.uint64(best.shape[1] - 1)
+    flat, elected = levels.ravel(), np.empty(BLOCK, np.uint8)
     for row in range(len(blocks)):
-        highest, block = np.uint8(0), blocks[row]
+        highest = np.uint8(0)
         for n in range(BLOCK):
-            highest = max(highest, best[row, last, n])
-        if highest >= floor:
-            first, end = (
-                np.uint64((corners[block, 0] * ny + corners[block, 1]) * nz + corners[block, 2]),
-                np.uint64(len(flat) - 1),
-            )
-            for n in range(BLOCK):
-                # Places past the grid hold 0, so this changes nothing for them, and needs no branch.
-                flat[min(first + offsets[n], end)] |= best[row, last, n] if best[row, last, n] >= floor else np.uint8(0)
+            elected[n] = best[row, last, n] if best[row, last, n] >= floor else np.uint8(0)
+            highest |= elected[n]
+        if not highest:
+            continue
+        x, y, z = corners[blocks[row], 0], corners[blocks[row], 1], corners[blocks[row], 2]
+        first, inside = (x * ny + y) * nz + z, x + SIDE <= nx and y + SIDE <= ny and z + SIDE <= nz
+        for column in range(SIDE * SIDE):
+            foot = first + ((column >> 2) * ny + (column & 3)) * nz
+            for n in range(SIDE):
+                if inside or elected[SIDE * column + n]:  # places past the grid hold 0
+                    flat[np.uint64(foot + n)] = elected[SIDE * column + n]

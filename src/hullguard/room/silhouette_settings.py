@@ -1,5 +1,6 @@
 """The `[silhouettes]` table of the room file. docs/silhouettes.md explains it."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -34,6 +35,7 @@ class SilhouetteSettings(Table):
     model: str | None = Field(default=None, validate_default=True)  # a name, or a path made absolute
     classes: tuple[str | int, ...] = PEOPLE
     confidence: Annotated[Number, Field(gt=0, lt=1)] = SOURCES["builtin"].confidence
+    device: str = "auto"
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
@@ -74,6 +76,16 @@ class SilhouetteSettings(Table):
             if source == "huggingface" and model[0].isalnum() and model.count("/") <= 1:
                 return model  # a name on the hub
             raise
+
+    @field_validator("device")
+    @classmethod
+    def _check_device(cls, device: str, info: ValidationInfo) -> str:
+        device = device.strip().lower()
+        if not re.fullmatch(r"auto|cpu|torch-cpu|cuda(:\d+)?", device):
+            raise ValueError('should be "auto", "cpu", "cuda", "cuda:1" and so on, or "torch-cpu"')
+        if device != "auto" and info.data.get("source", "builtin") != "builtin":
+            raise ValueError("only the built-in network has a choice of device")
+        return device
 
     @field_validator("classes", mode="before")
     @classmethod

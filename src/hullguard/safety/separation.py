@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from hullguard.room.safety_settings import SeparationSettings
+from hullguard.room.safety_settings import WALKING_M_PER_S, SeparationSettings
 
 # ISO 13855: over a gap of up to half a metre a hand is faster than a walk.
-WALK_M_PER_S, REACH_M_PER_S, REACH_M = 1.6, 2.0, 0.5
+REACH_M_PER_S, REACH_M = 2.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -41,4 +41,4 @@ class Separation:
     def _human_speeds(self) -> tuple[float, float]:
         """Walking and reaching. A speed under a walk is the user's statement about someone who does neither."""
         speed = self.human_m_per_s
-        return speed, max(speed, REACH_M_PER_S) if speed >= WALK_M_PER_S else speed
+        return speed, max(speed, REACH_M_PER_S) if speed >= WALKING_M_PER_S else speed

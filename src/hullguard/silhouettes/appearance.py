@@ -21,7 +21,7 @@ LEARNING_S = 3.0
 LIMB_PX, GAP_PX, LIMB_LEVEL = 9, 4, 100
 _SQUARE = np.ones((3, 3), np.uint8)
 _PADDING_M = 0.15
-_CORNERS, _LATTICE = (np.indices((n, n, n)).reshape(3, -1).T / (n - 1) for n in (2, 7))
+_CORNERS, _LATTICE = (np.indices((n, n, n)).reshape(3, -1).T.copy() / (n - 1) for n in (2, 7))
 
 
 class Appearance:
@@ -66,15 +66,38 @@ class Appearance:
         return resized(cv2.resize(picture, (2 * self._size_wh[0], 2 * self._size_wh[1])), self._size_wh)
 
     def _hold(self, boxes_m: Floats, held: Mask) -> None:
-        low, size = boxes_m[:, :1] - _PADDING_M, np.diff(boxes_m, axis=1) + 2 * _PADDING_M
         # Corners will do, unless part of a box is behind the lens or past its fold.
         for shares in (_CORNERS, _LATTICE):
-            pixels = self._camera.shares((low + shares * size).reshape(-1, 3)).reshape(len(low), -1, 2) * self._size_wh
-            if not np.isnan(pixels).any():
+            pixels = self._camera.project(_points_in(boxes_m, shares))
+            if not math.isnan(pixels.sum()):
                 break
-        for outline in pixels.clip(-2000, 2000):
-            if len(outline := outline[~np.isnan(outline[:, 0])]):
-                cv2.fillConvexPoly(held, cv2.convexHull(outline.astype(np.int32)), 1)
+        scale = self._size_wh[0] / self._camera.size_wh[0], self._size_wh[1] / self._camera.size_wh[1]
+        for outline in pixels.reshape(len(boxes_m), -1, 2):
+            if len(outline := _whole_pixels(outline, scale)):
+                cv2.fillConvexPoly(held, cv2.convexHull(outline), 1)
+
+
+@kernel
+def _points_in(boxes_m: Floats, shares: Floats) -> Floats:
+    points_m = np.empty((len(boxes_m) * len(shares), 3))
+    for n in range(len(points_m)):
+        box, point = divmod(n, len(shares))
+        for axis in range(3):
+            low, high = boxes_m[box, 0, axis] - _PADDING_M, boxes_m[box, 1, axis] + _PADDING_M
+            points_m[n, axis] = low + shares[point, axis] * (high - low)
+    return points_m
+
+
+@kernel
+def _whole_pixels(pixels: Floats, scale: tuple[float, float]) -> Array:
+    """Those that are not NaN, scaled, and near enough to be drawn."""
+    whole, count = np.empty(pixels.shape, np.int32), 0
+    for n in range(len(pixels)):
+        if pixels[n, 0] == pixels[n, 0]:
+            for axis in range(2):
+                whole[count, axis] = min(max((pixels[n, axis] + 0.5) * scale[axis], -2000), 2000)
+            count += 1
+    return whole[:count]
 
 
 @kernel
@@ -99,17 +122,25 @@ def _gain(picture: Picture, held: Mask, reference: Floats) -> Floats:
 @kernel
 def _compare(picture: Picture, held: Mask, rate: float, reference: Floats, quiet: Array) -> Mask:
     """Updates `reference` and `quiet`, and returns 1 where the picture differs by more than a shadow does."""
-    stark = np.zeros_like(quiet)
-    for y in range(len(picture)):
-        for x in range(picture.shape[1]):
-            alike = True
-            for c in range(3):
-                now, before = np.float32(picture[y, x, c]), reference[y, x, c]
-                if not held[y, x] and (before != before or rate == 1):
-                    before = now
-                # In the dark everything looks alike, so the tolerance shrinks with the light.
-                alike &= abs(now - before) <= min(TOLERANCE, 2 + before / 8) + RELATIVE_TOLERANCE * before
-                stark[y, x] |= abs(now - before) > 1.5 * (TOLERANCE + RELATIVE_TOLERANCE * before)
-                reference[y, x, c] = before if held[y, x] else before + rate * (now - before)
-            quiet[y, x] = min(quiet[y, x] + 1, QUIET_FRAMES) if alike else 0
+    stark, colours = np.empty_like(quiet), np.empty(3 * quiet.size, np.uint8)
+    for n, taken in enumerate(held.ravel()):
+        colours[3 * n] = colours[3 * n + 1] = colours[3 * n + 2] = taken
+    _compare_colours(picture.ravel(), colours, np.float32(rate), reference.ravel())
+    quiets, starks = quiet.ravel(), stark.ravel()
+    for n in range(len(quiets)):
+        worst = max(colours[3 * n], colours[3 * n + 1], colours[3 * n + 2])
+        quiets[n], starks[n] = 0 if worst else min(quiets[n] + 1, QUIET_FRAMES), worst == 2
     return stark
+
+
+@kernel
+def _compare_colours(levels: Array, states: Array, rate: np.float32, reference: Floats) -> None:
+    """`states` comes as whether each is held, and leaves as 0 for alike, 1 for changed and 2 for starkly changed."""
+    for n in range(len(levels)):
+        now, held, before = np.float32(levels[n]), states[n] != 0, reference[n]
+        before = now if (not held) & ((before != before) | (rate == 1)) else before
+        gap, shade = abs(now - before), np.float32(RELATIVE_TOLERANCE) * before
+        # In the dark everything looks alike, so the tolerance shrinks with the light.
+        alike = gap <= min(np.float32(TOLERANCE), np.float32(2) + before * np.float32(1 / 8)) + shade
+        states[n] = (not alike) + (gap > np.float32(1.5) * (np.float32(TOLERANCE) + shade))
+        reference[n] = before if held else before + rate * (now - before)

@@ -14,49 +14,63 @@ from hullguard.room.camera import Camera
 from hullguard.room.coverage import mask_size
 from hullguard.room.grid import Grid
 from hullguard.silhouettes.runtime import Network, read_model
-from hullguard.silhouettes.window import ChangeWatch, Window
+from hullguard.silhouettes.window import ChangeWatch
 
 WEIGHTS = Path(__file__).with_name("person.onnx")
 _ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-class BuiltinSegmenter:
+class Uprighting:
     """Shows the network each view upright, since it finds upright people best."""
 
-    def __init__(self, cameras: Sequence[Camera], grid: Grid, weights: Path = WEIGHTS) -> None:
+    def __init__(self, cameras: Sequence[Camera], grid: Grid) -> None:
         self._turns = {camera.name: camera.upright_turns for camera in cameras}
         self._sizes: dict[str, Size] = {}
-        shapes = {}
+        self.shapes: dict[str, tuple[int, int, int]] = {}  # of the upright pictures
         for camera in cameras:
             width, height = (2 * side for side in mask_size(camera, grid))
             self._sizes[camera.name] = width, height
-            shapes[camera.name] = (1, width, height, 3) if camera.upright_turns % 2 else (1, height, width, 3)
-        model = read_model(weights)
-        networks = {shape: Network(model, shape, len(cameras)) for shape in set(shapes.values())}
-        self._networks = {name: networks[shape] for name, shape in shapes.items()}
+            self.shapes[camera.name] = (width, height, 3) if camera.upright_turns % 2 else (height, width, 3)
+
+    def picture(self, frame: Frame) -> Picture:
+        return _turned(resized(frame.picture, self._sizes[frame.camera]), self._turns[frame.camera])
+
+    def undone(self, camera: str, mask: Mask) -> Mask:
+        return _turned(mask, -self._turns[camera])
+
+
+class BuiltinSegmenter:
+    """On the CPU: one view to a core, and only where it has changed."""
+
+    def __init__(self, cameras: Sequence[Camera], grid: Grid, weights: Path = WEIGHTS) -> None:
+        self._upright, model = Uprighting(cameras, grid), read_model(weights)
+        networks = {shape: Network(model, (1, *shape), len(cameras)) for shape in set(self._upright.shapes.values())}
+        self._networks = {name: networks[shape] for name, shape in self._upright.shapes.items()}
         self._any_size = Network(model, (1, -1, -1, 3), len(cameras))  # a little slower for each call
         self._watches = {camera.name: ChangeWatch(3 * number) for number, camera in enumerate(cameras)}
         self._masks: dict[str, Mask] = {}  # upright
 
     def segment(self, frames: Sequence[Frame]) -> list[Mask]:
-        jobs = in_parallel(self._prepared, frames)
-        # The largest first, so that the cores finish together.
-        in_parallel(self._segment_one, sorted(filter(None, jobs), key=lambda job: -job[1][job[2]].size))
-        return [_turned(self._masks[frame.camera], -self._turns[frame.camera]) for frame in frames]
+        return in_parallel(self.mask, frames)
 
-    def _prepared(self, frame: Frame) -> tuple[str, Picture, Window] | None:
-        upright = _turned(resized(frame.picture, self._sizes[frame.camera]), self._turns[frame.camera])
-        window = self._watches[frame.camera].window(upright, self._masks.get(frame.camera))
-        return window and (frame.camera, upright, window)
+    def expected_cost(self, frame: Frame) -> float:
+        return self._watches[frame.camera].expected_share
 
-    def _segment_one(self, job: tuple[str, Picture, Window]) -> None:
-        camera, upright, window = job
+    def mask(self, frame: Frame) -> Mask:
+        """Threads may ask for different cameras at once."""
+        self._renew(frame.camera, self._upright.picture(frame))
+        return self._upright.undone(frame.camera, self._masks[frame.camera])
+
+    def _renew(self, camera: str, upright: Picture) -> None:
+        window = self._watches[camera].window(upright, self._masks.get(camera))
+        if window is None:
+            return
         # Until this pass has succeeded there is no mask that a later one could build on.
         earlier = self._masks.pop(camera, None)
         if earlier is None or upright[window].size == upright.size:
             mask = to_mask(self._networks[camera](upright[None])[0][0, 0])
         else:
-            mask, (logits,) = earlier.copy(), self._any_size(np.ascontiguousarray(upright[window])[None])
+            mask, (logits,) = earlier.copy(), self._any_size(upright[window][None])
             mask[tuple(slice(side.start // 2, side.stop // 2) for side in window)] = to_mask(logits[0, 0])
         self._masks[camera] = read_only(mask)
 

@@ -1,13 +1,18 @@
 """Builds the silhouette source that a room asks for."""
 
+import importlib
+import logging
+import shutil
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 
 from hullguard.errors import ModelError
 from hullguard.room.room import Room
 from hullguard.silhouettes import Segmenter
-from hullguard.silhouettes.builtin import BuiltinSegmenter
+from hullguard.silhouettes.builtin import WEIGHTS, BuiltinSegmenter
 from hullguard.silhouettes.classes import Classes
+from hullguard.silhouettes.failures import import_extra
 from hullguard.silhouettes.huggingface import HuggingFaceSegmenter
 from hullguard.silhouettes.mask_archive import MaskArchive
 from hullguard.silhouettes.mask_footage import MaskFootage
@@ -18,6 +23,7 @@ from hullguard.silhouettes.user_class import UserSegmenter
 from hullguard.silhouettes.yolact import YolactSegmenter
 from hullguard.silhouettes.yolo import YoloSegmenter
 
+log = logging.getLogger("hullguard")
 # Detectors keep instances down to here whatever the room's confidence, so that one mask serves a sweep.
 SWEEP_FLOOR = 0.05
 _DETECTORS: dict[str, Callable[[Path, Classes, float, int], Segmenter]] = {
@@ -30,12 +36,12 @@ _DETECTORS: dict[str, Callable[[Path, Classes, float, int], Segmenter]] = {
 def make_segmenter(room: Room) -> Segmenter:
     settings = room.settings.silhouettes
     source, model, floor = settings.source, settings.model, min(settings.confidence, SWEEP_FLOOR)
-    if model is None:  # validation leaves only these two without one
-        return Mog2Segmenter(room) if source == "mog2" else BuiltinSegmenter(room.cameras, room.grid)
+    if source == "builtin":
+        return _builtin(room, _checked_weights(Path(model)) if model else WEIGHTS)
+    if model is None:  # validation leaves only this one without
+        return Mog2Segmenter(room)
     path = Path(model)
     match source:
-        case "builtin":
-            return BuiltinSegmenter(room.cameras, room.grid, _checked_weights(path))
         case "mog2":
             return Mog2Segmenter(room, path)
         case "masks":
@@ -45,6 +51,26 @@ def make_segmenter(room: Room) -> Segmenter:
         case "huggingface":
             return HuggingFaceSegmenter(model, settings.classes, floor)
     return _DETECTORS[source](path, settings.classes, floor, len(room.cameras))
+
+
+def _builtin(room: Room, weights: Path) -> Segmenter:
+    device = room.settings.silhouettes.device
+    if device == "auto":
+        device = "cuda" if _has_gpu() else "cpu"
+    if device == "cpu":
+        return BuiltinSegmenter(room.cameras, room.grid, weights)
+    batched = import_extra("hullguard.silhouettes.batched", "gpu", f'device = "{device}"')
+    return batched.BatchedSegmenter(room.cameras, room.grid, weights, device.removeprefix("torch-"))
+
+
+def _has_gpu() -> bool:
+    # Importing PyTorch takes seconds, so it is asked only where NVIDIA's driver is installed.
+    if not shutil.which("nvidia-smi"):
+        return False
+    if find_spec("torch") and find_spec("onnx") and importlib.import_module("torch").cuda.is_available():
+        return True
+    log.info("The person network runs on the CPU. A GPU needs the gpu extra, and a PyTorch that can use it.")
+    return False
 
 
 def _checked_weights(path: Path) -> Path:

@@ -2,10 +2,14 @@
 
 import sys
 import threading
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
+from queue import SimpleQueue
 from types import ModuleType
 from typing import Any
+
+import numpy as np
 
 from hullguard.arrays import Array
 from hullguard.compute import core_count
@@ -50,29 +54,36 @@ class Network:
     """A model at one input shape. Several threads may call it at once, each on its own share of the cores."""
 
     def __init__(self, model: Any, shape: tuple[int, ...], callers: int) -> None:
-        self._name = model.get_friendly_name()
+        self._name, copies = model.get_friendly_name(), min(callers, core_count())
         model = model.clone()
+        # A copy for each caller runs on the caller's thread. OpenVINO's streams would wake a thread of their own.
         options = {
-            "NUM_STREAMS": min(callers, core_count()),
-            "INFERENCE_NUM_THREADS": core_count(),
+            "NUM_STREAMS": 1,
+            "INFERENCE_NUM_THREADS": core_count() // copies,
             "ENABLE_CPU_PINNING": False,
             "INFERENCE_PRECISION_HINT": "f32",  # bf16 would give other masks on other processors
         }
         with reported(self._name, f"can't run on an input of shape {list(shape)}"):
             model.reshape(list(shape))
-            self._compiled = _core().compile_model(model, "CPU", options)
-        self._local = threading.local()
+            compiled = [_core().compile_model(model, "CPU", options)]
+            compiled += [_core().import_model(compiled[0].export_model(), "CPU", options) for _ in range(copies - 1)]
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        for copy in compiled:
+            self._idle.put(copy.create_infer_request())
+        self._has_run = False
 
     def __call__(self, batch: Array) -> list[Array]:
-        """The outputs, which stay valid until this thread calls again."""
-        if hasattr(self._local, "request"):
-            return self._infer(batch)
-        with _first_call:
-            self._local.request = self._compiled.create_infer_request()
-            return self._infer(batch)
-
-    def _infer(self, batch: Array) -> list[Array]:
-        with reported(self._name, "failed"):
-            outputs = list(self._local.request.infer([batch], share_inputs=True, share_outputs=True).values())
+        with nullcontext() if self._has_run else _first_call:
+            outputs, self._has_run = self._infer(batch), True
         check_finite(outputs, self._name)
         return outputs
+
+    def _infer(self, batch: Array) -> list[Array]:
+        request = self._idle.get()
+        try:
+            with reported(self._name, "failed"):
+                # As a tensor, the batch skips OpenVINO's slow guesses at what it was given.
+                tensor = import_openvino().Tensor(np.require(batch, requirements=["C", "W"]), shared_memory=True)
+                return list(request.infer(tensor).values())
+        finally:
+            self._idle.put(request)

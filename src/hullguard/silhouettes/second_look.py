@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -10,7 +11,7 @@ import numpy as np
 
 from hullguard.arrays import Floats, Mask, Picture, Size
 from hullguard.attention import Attention, Suspect
-from hullguard.compute import in_parallel, kernel
+from hullguard.compute import kernel
 from hullguard.geometry.resize import resized
 from hullguard.observation import Frame
 from hullguard.room.camera import Camera
@@ -19,13 +20,14 @@ from hullguard.silhouettes.runtime import Network, read_model
 
 CROP_WH = 128, 160
 MIN_FIELD_M = 1.6  # the height of a crop at the body; a part of someone is not recognised without its surroundings
-MIN_WORTH = 0.1
+# What a view's first crop must promise, and each further one. Someone who is partly missed, or lies, promises more than
+# someone who is merely small.
+MIN_WORTH, URGENT_WORTH = 0.3, 0.45
 
 
 @dataclass(frozen=True, eq=False)
 class _Crop:
     worth: float
-    frame: int
     to_calibrated: Floats  # (2, 3): from the crop's pixels to those of the calibrated picture
 
 
@@ -36,47 +38,33 @@ class SecondLook:
         self._fade = np.minimum.outer(*(np.minimum(np.arange(n // 2), np.arange(n // 2)[::-1]) for n in CROP_WH[::-1]))
         self._fade = (np.minimum(self._fade / 5, 1) * 255).astype(np.uint8)
 
-    def improve(self, frames: Sequence[Frame], masks: Sequence[Mask], attention: Attention, budget: int) -> list[Mask]:
-        """The masks, corrected by the `budget` crops that promise most."""
-        crops = [
-            crop
-            for suspect in (attention.suspects if frames else ())
-            for crop in self._crops_of(suspect, frames, masks, attention.time_s)
-            if crop.worth >= MIN_WORTH
-        ]
-        crops = sorted(crops, key=lambda crop: -crop.worth)[:budget]
-        improved = list(masks)
-        looks = in_parallel(lambda crop: self._look(frames[crop.frame], masks[crop.frame], crop), crops)
-        for crop, (second, weight) in zip(crops, looks, strict=True):
-            # The closer look may add a person, but may only halve one.
-            first = improved[crop.frame]
-            lowered = cv2.subtract(first, cv2.multiply(cv2.subtract(first, second), weight, scale=0.5 / 255))
-            improved[crop.frame] = cv2.max(lowered, cv2.multiply(second, weight, scale=1 / 255))
-        return improved
+    def improve(self, frame: Frame, mask: Mask, attention: Attention, thorough: bool) -> Mask:
+        """The mask, corrected by the crops that promise most. They may add a person, but may only halve one."""
+        crops = [self._crop(suspect, frame, mask, attention.time_s) for suspect in attention.suspects]
+        bars = (MIN_WORTH / 3,) * 4 if thorough else (MIN_WORTH, URGENT_WORTH)
+        for crop, bar in zip(sorted(filter(None, crops), key=lambda crop: -crop.worth), bars, strict=False):
+            if crop.worth < bar:
+                break
+            second, weight = self._look(frame, mask, crop)
+            lowered = cv2.subtract(mask, cv2.multiply(cv2.subtract(mask, second), weight, scale=0.5 / 255))
+            mask = cv2.max(lowered, cv2.multiply(second, weight, scale=1 / 255))
+        return mask
 
-    def _crops_of(
-        self, suspect: Suspect, frames: Sequence[Frame], masks: Sequence[Mask], since_s: float
-    ) -> list[_Crop]:
-        middle, axis, lying = _pose(suspect.points_m)
-        ahead_s = min(max(max(frame.capture_time_s for frame in frames) - since_s, 0), 0.4)
-        # The last two points give the body's direction in each picture.
-        points_m = np.vstack([suspect.points_m, middle, middle + 0.1 * axis]) + suspect.velocity_m_per_s * ahead_s
-        crops = []
-        for number, (frame, mask) in enumerate(zip(frames, masks, strict=True)):
-            camera, in_sight = self._cameras[frame.camera], suspect.in_sight.get(frame.camera, 0.0)
-            if in_sight < 0.08:
-                continue
-            points = camera.to_camera(points_m)
-            px_per_m = camera.lens.matrix[0, 0] / max(math.hypot(*points[-2]), 0.1)
-            to_calibrated, scale, found = _framed(camera.lens.project(points), camera.size_wh, px_per_m, mask)
-            if scale > 0:
-                missed, zoom = (
-                    max(0.8 - found / in_sight, 0.0),
-                    math.log2(camera.size_wh[0] / (2 * mask.shape[1]) / scale),
-                )
-                promise = missed + 0.25 * min(max(zoom, 0), 1.2) + 0.2 * lying + 0.1 * suspect.doubtful
-                crops.append(_Crop(math.sqrt(in_sight) * promise, number, to_calibrated))
-        return crops
+    def _crop(self, suspect: Suspect, frame: Frame, mask: Mask, since_s: float) -> _Crop | None:
+        camera, in_sight = self._cameras[frame.camera], suspect.in_sight.get(frame.camera, 0.0)
+        if in_sight < 0.08:
+            return None
+        points_m, lying = _posed(suspect)
+        points = camera.to_camera(
+            points_m + suspect.velocity_m_per_s * min(max(frame.capture_time_s - since_s, 0), 0.4)
+        )
+        px_per_m = camera.lens.matrix[0, 0] / max(math.hypot(*points[-2]), 0.1)
+        to_calibrated, scale, found = _framed(camera.lens.project(points), camera.size_wh, px_per_m, mask)
+        if not scale > 0:
+            return None
+        missed, zoom = max(0.8 - found / in_sight, 0.0), math.log2(camera.size_wh[0] / (2 * mask.shape[1]) / scale)
+        promise = missed + 0.25 * min(max(zoom, 0), 1.2) + 0.2 * lying + 0.1 * suspect.doubtful
+        return _Crop(math.sqrt(in_sight) * promise, to_calibrated)
 
     def _look(self, frame: Frame, first: Mask, crop: _Crop) -> tuple[Mask, Mask]:
         """The crop's mask, and its weight, both laid over the first mask."""
@@ -89,16 +77,17 @@ class SecondLook:
         return cv2.warpAffine(to_mask(logits[0, 0]), onto, size_wh), cv2.warpAffine(self._fade, onto, size_wh)
 
 
-def _pose(points_m: Floats) -> tuple[Floats, Floats, bool]:
-    """A body's middle, the direction of its head, and whether it lies."""
-    middle = points_m.mean(axis=0)
-    offsets = points_m - middle
+@lru_cache(maxsize=32)  # every camera asks
+def _posed(suspect: Suspect) -> tuple[Floats, bool]:
+    """Their points, then their middle and a point towards their head; and whether they lie."""
+    middle = suspect.points_m.mean(axis=0)
+    offsets = suspect.points_m - middle
     spreads, directions = np.linalg.eigh(offsets.T @ offsets / len(offsets))
     axis, length_m = directions[:, 2], 3.5 * math.sqrt(max(spreads[2], 0))
-    if abs(axis[2]) > 0.4 or length_m < 0.9:
-        return middle, np.array([0.0, 0.0, 1.0]), False
+    lying = abs(axis[2]) <= 0.4 and length_m >= 0.9
     # The legs are the thin end, so the points trail off towards the feet.
-    return middle, axis * (-1 if ((offsets @ axis) ** 3).sum() > 0 else 1), True
+    headward = axis * (-1 if ((offsets @ axis) ** 3).sum() > 0 else 1) if lying else np.array([0.0, 0.0, 1.0])
+    return np.vstack([suspect.points_m, middle, middle + 0.1 * headward]), bool(lying)
 
 
 @kernel

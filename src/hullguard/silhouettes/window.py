@@ -14,7 +14,7 @@ Window = tuple[slice, slice]  # rows and columns of the network's input
 STRIDE = 32  # the network's: a window on this lattice gives nearly the answer of the whole picture
 CONTEXT_PX = 24
 WHOLE_EVERY = 12  # frames; bounds how long anything that was judged out of context can last
-_SIDES_PX = 128, 192, 288, 384  # few, since the runtime keeps some megabytes for each shape that it has met
+_SIDES_PX = 128, 192, 256, 320, 384  # few, since the runtime keeps some megabytes for each shape that it has met
 _CELL = 4  # pixels that are averaged before they are compared
 _PATCH, _JOINING = np.ones((3, 3), np.uint8), np.ones((5, 5), np.uint8)
 
@@ -24,6 +24,12 @@ class ChangeWatch:
         """Cameras have different turns, so that their whole passes fall on different frames."""
         self._basis: Picture | None = None  # each cell as it was when last segmented
         self._until_whole = turn % WHOLE_EVERY + 1
+        self._last_share = 1.0
+
+    @property
+    def expected_share(self) -> float:
+        """Of the picture that the next window will take."""
+        return 1.0 if self._until_whole == 1 else self._last_share
 
     def window(self, picture: Picture, last_mask: Mask | None) -> Window | None:
         """None if nothing has changed."""
@@ -43,12 +49,14 @@ class ChangeWatch:
         if self._until_whole == 0:
             window = whole
         elif not cv2.countNonZero(moved):
+            self._last_share = 0.0
             return None
         else:
             people = (resized(last_mask, (width // _CELL, height // _CELL)) > 60).view(np.uint8)
             _, parts, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(cv2.bitwise_or(moved, people), _JOINING))
             left, top, wide, high, _ = boxes[np.flatnonzero(np.bincount(parts[moved > 0]))].T * _CELL
             window = _span(top.min(), (top + high).max(), height), _span(left.min(), (left + wide).max(), width)
+            self._last_share = picture[window].size / picture.size
         part = tuple(slice(side.start // _CELL, side.stop // _CELL) for side in window)
         self._basis[part] = cells[part]
         return window
