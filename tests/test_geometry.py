@@ -59,6 +59,8 @@ def test_voxel_sets_match_scipy(seed, height, radius):
         voxels.grown(4, Voxels.of(maze)).array(), ndimage.binary_dilation(sparse, np.ones((3, 3, 3)), 4, maze)
     )
     np.testing.assert_array_equal(voxels.indices(), np.argwhere(sparse))
+    if voxels:
+        np.testing.assert_array_equal(voxels.extent(), [voxels.indices().min(0), voxels.indices().max(0) + 1])
     assert len(~voxels) == (~sparse).sum()
     assert not Voxels.at(sparse.shape, voxels.indices()) - voxels
 

@@ -67,6 +67,27 @@ def test_skipping_unchanged_pixels_gives_the_same_silhouettes():
     assert (skipped & whole).sum() / (skipped | whole).sum() > 0.85
 
 
+def test_work_done_ahead_of_a_map_changes_nothing():
+    room = Room.load(DEMO_ROOM)
+    whole, apart = Guard(room), Guard(room, observes=False)
+    for number, frame_set in enumerate(islice(Playback(room), 50, 56)):
+        # Every second time, the robot has moved on and a mask was edited, between the pictures and the map.
+        observations = whole.observe(frame_set.frames, {} if number % 2 else frame_set.joints)
+        observations[0].mask[:40] = 255 * (number % 2)
+        ahead, plain = (guard.step(observations, frame_set.joints, frame_set.time_s) for guard in (whole, apart))
+        np.testing.assert_array_equal(ahead.probability, plain.probability)
+        np.testing.assert_array_equal(ahead.blind, plain.blind)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [({"device": "gpu"}, '"cuda"'), ({"source": "mog2", "device": "cuda"}, "only the built-in network")],
+)
+def test_a_wrong_device_names_the_choices(table, message):
+    with pytest.raises(HullguardError, match=message):
+        Room.load(DEMO_ROOM, silhouettes=table)
+
+
 def test_a_camera_without_a_picture_is_blind_not_clear(pictures):
     room = Room.load(DEMO_ROOM)
     one_lost = Guard(room).update({**pictures, "cam2": None}, 0.0)

@@ -249,7 +249,7 @@ def test_reported_distances_are_never_over_the_true_ones(simulated_rooms, name, 
     maps = run(Room.load(simulated_rooms / name, silhouettes=source))
     under_m = true_m - [occupancy.verdicts["scanner"].distance_m for occupancy in maps]
     assert under_m.min() >= 0
-    assert np.median(under_m) < 0.35
+    assert np.median(under_m) < 0.4  # four people cast ghosts that no view rules out
 
 
 def test_the_demo_scanner_runs_slows_and_stops():

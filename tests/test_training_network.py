@@ -77,13 +77,13 @@ def test_pruning_meets_its_budget_and_keeps_the_logits(photos):
 def test_a_resumed_trainer_takes_the_same_step_and_the_loss_falls(photos, tmp_path):
     batch = Crops(find_photos(photos, "train"), seed=0).batch(4, 96)
     first, second = (Trainer(PersonNetwork.load(WEIGHTS), train_stem=False) for _ in range(2))
-    losses = [first.learn(batch, 0.003) for _ in range(8)]
+    losses = [first.learn(batch, {}, 0.003) for _ in range(8)]
     assert losses[-1] < 0.8 * losses[0]
     first.save(tmp_path / "checkpoint.pt")
     second.resume(tmp_path / "checkpoint.pt")
     assert second.step == 8
-    assert [first.learn(batch, 0.003) for _ in range(2)] == pytest.approx(
-        [second.learn(batch, 0.003) for _ in range(2)]
+    assert [first.learn(batch, {}, 0.003) for _ in range(2)] == pytest.approx(
+        [second.learn(batch, {}, 0.003) for _ in range(2)]
     )
 
 

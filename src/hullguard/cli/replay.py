@@ -21,7 +21,7 @@ from hullguard.errors import HullguardError
 
 
 def replay(
-    recording: Annotated[Path, Argument(metavar="FILE", help="An .mcap file that a run recorded.")],
+    recording: Annotated[Path, Argument(metavar="FILE", help="An .mcap file of a run; of a folder, its newest.")],
     compute: Annotated[bool, Option("--compute", help="Compute the maps again, and compare the verdicts.")] = False,
     json: Json = False,
     video: Video = None,
@@ -39,6 +39,11 @@ def replay(
     from hullguard.recording.replay import Replay
 
     viewing = view_options(view, view_host, view_port, no_camera_views)
+    if recording.is_dir():
+        if not (files := list(recording.glob("*.mcap"))):
+            raise HullguardError(f"{recording}: holds no .mcap file.")
+        recording = max(files)  # their names are their times
+        console.print(f"File     {recording}, the newest of {len(files)}")
     played = Replay(recording, compute)
     show_replay(played, Outputs(json, video, maps, overwrite, viewing), frames)
     if times_s := played.differences:

@@ -38,8 +38,7 @@ class Surveyor:
         given = [(cones, mask) for cones, mask in zip(self.cones.values(), masks, strict=True) if mask is not None]
         evidence = in_parallel(lambda pair: Evidence.of(pair[0].sight, pair[0].of(pair[1]), robots), given)
         poll = Poll.of(evidence, grid)
-        # Every second voxel of the outline is enough to leave no holes.
-        outline = slots_of((poll.agreed - poll.agreed.shrunk(1)).indices(), grid.shape)[::2].copy()
+        outline = slots_of((poll.agreed - poll.agreed.shrunk(1)).indices(), grid.shape)
         unexplained = in_parallel(lambda view: view.unexplained(outline), evidence)
         _, once, twice = at_least(unexplained, 2, grid.shape)
         candidates = poll.candidates(once, twice, expected, layout.enclosed, grid)

@@ -14,7 +14,7 @@ Window = tuple[slice, slice]  # rows and columns of the network's input
 STRIDE = 32  # the network's: a window on this lattice gives nearly the answer of the whole picture
 CONTEXT_PX = 24
 WHOLE_EVERY = 12  # frames; bounds how long anything that was judged out of context can last
-_SIDES_PX = 128, 192, 256, 320, 384  # few, since the runtime keeps some megabytes for each shape that it has met
+_SIDES_PX = 192, 256, 320, 384  # few, since the runtime keeps some megabytes for each shape that it has met
 _CELL = 4  # pixels that are averaged before they are compared
 _PATCH, _JOINING = np.ones((3, 3), np.uint8), np.ones((5, 5), np.uint8)
 
