@@ -10,7 +10,7 @@ import numpy as np
 from hullguard import Room
 from hullguard.arrays import Bools, Mask, Picture
 from hullguard.compute import core_count, in_parallel
-from hullguard.silhouettes.yolo import YoloSegmenter
+from hullguard.silhouettes.detectors.yolo import YoloSegmenter
 
 
 class NumpyVote:

@@ -78,6 +78,7 @@ def test_the_command_shows_and_computes(recorded, tmp_path):
     result = hullguard("replay", recorded[0][0], "--compute", "--json", "--frames", 3, "--video", tmp_path / "a.mp4")
     assert result.stdout.splitlines() == recorded[1][:3]
     assert (tmp_path / "a.mp4").stat().st_size > 10_000
+    assert recorded[0][-1].name in hullguard("replay", recorded[0][0].parent, "--frames", 1).stderr
     assert "is not a Hullguard recording" in hullguard("replay", DEMO_ROOM / "cam1.mp4").stderr
 
 

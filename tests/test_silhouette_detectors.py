@@ -13,8 +13,8 @@ from hullguard import Room
 from hullguard.errors import ModelError
 from hullguard.silhouettes.builtin import WEIGHTS
 from hullguard.silhouettes.catalogue import make_segmenter
-from hullguard.silhouettes.classes import class_numbers
-from hullguard.silhouettes.instances import Canvas, suppress_overlaps
+from hullguard.silhouettes.detectors.classes import class_numbers
+from hullguard.silhouettes.detectors.instances import Canvas, suppress_overlaps
 from hullguard.sources.playback import Playback
 
 DOG = 16  # among COCO's 80

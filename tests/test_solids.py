@@ -113,6 +113,7 @@ def test_a_wrong_urdf_names_the_cause(arm, text, message):
     [
         "time_s,pan\n0,0.5\n0.2,1.5\n",
         "\ufeffExport of Monday\r\n\r\nTime_S; note; PAN \r\n0,0;a;0,5\r\n;;\r\n0,2;b;1,5\r\n",
+        "Time (s),Pan\n0,0.5\n0.2,1.5\n",
         'pan\ttime_s\t\n"0.5"\t0\t\n1.5e0\t.2\t\n',
     ],
 )
@@ -128,8 +129,8 @@ def test_joint_tables_as_people_save_them(arm, tmp_path, text):
     [
         ("time_s,tilt\n0,1", "needs one column 'pan'"),
         ("time_s,pan\n0,90", "line 2: pan is 90.*radians"),
-        ("time_s,pan\n0,nan", "line 2.*NaN"),
-        ("time_s,pan\n0,", "line 2"),
+        ("time_s,pan\n0,nan", "line 2: pan is 'nan'"),
+        ("time_s,pan\ns,rad\n0,1", "line 2: time_s is 's'"),
         ("time_s,pan\n0,0,0,5", "line 2: has 4 values"),
         ("time_s,pan\n1,0\n0,0", "line 3: time_s goes backwards"),
         ("0,1", "no header"),

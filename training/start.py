@@ -1,4 +1,4 @@
-"""Write a full-width network that knows nothing of people yet: ImageNet's ResNet-18 and a random decoder."""
+"""Write a full-width network that knows nothing of people yet: ImageNet's ResNet-18, amid random layers."""
 
 import argparse
 from collections.abc import Iterator
@@ -9,20 +9,18 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor
 
-from training.layers import FULL_WIDTHS, OUTPUT, STEM
+from training.layers import FULL_WIDTHS, OUTPUT
 from training.network import PersonNetwork
 
 BACKGROUND_LOGIT = -2.5  # about the share of pixels that show a person
 
 
 def resnet_names() -> Iterator[tuple[str, str, str]]:
-    """Each encoder layer, with the names that timm gives its convolution and its norm."""
-    yield STEM.name, "conv1", "bn1"
-    for number, stride in enumerate((4, 8, 16, 32), 1):
+    """Each layer that ResNet-18 also has, with the names that timm gives its convolution and its norm."""
+    for number, stride in enumerate((8, 16, 32), 2):
         for suffix, block, position in (("_a", 0, 1), ("_b", 0, 2), ("_c", 1, 1), ("", 1, 2)):
             yield f"stage{stride}{suffix}", *(f"layer{number}.{block}.{kind}{position}" for kind in ("conv", "bn"))
-        if number > 1:
-            yield f"stage{stride}_skip", f"layer{number}.0.downsample.0", f"layer{number}.0.downsample.1"
+        yield f"stage{stride}_skip", f"layer{number}.0.downsample.0", f"layer{number}.0.downsample.1"
 
 
 def from_resnet18(weights: dict[str, Tensor]) -> PersonNetwork:

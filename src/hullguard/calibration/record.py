@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, model_validator
 
 from hullguard.arrays import read_only
 from hullguard.errors import CalibrationError
@@ -28,7 +28,7 @@ Numbers = Annotated[tuple[Number, ...], BeforeValidator(_flattened)]
 class CameraRecord(BaseModel):
     model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
 
-    name: str
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
     size: tuple[Number, Number]
     matrix: Numbers
     distortions: Numbers

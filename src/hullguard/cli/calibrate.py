@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option, Typer
 
-from hullguard.cli.run import Overwrite
+from hullguard.cli.options import Overwrite
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Calibrate cameras with a printed board, and measure.")
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Exit, Option
 
-from hullguard.cli.run import Overwrite
+from hullguard.cli.options import Overwrite
 
 
 def check(

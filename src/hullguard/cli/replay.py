@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hullguard.cli.run import (
+from hullguard.cli.options import (
     Frames,
     Json,
     Maps,

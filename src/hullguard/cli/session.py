@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import typer
 
-from hullguard.cli.run import ViewOptions
+from hullguard.cli.options import ViewOptions
 from hullguard.cli.summary import Summary
 from hullguard.cli.terminal import INTERRUPTED, console, log_shown, progress_bar, stop_requests
 from hullguard.cycle import Cycle

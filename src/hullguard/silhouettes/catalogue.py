@@ -11,17 +11,17 @@ from hullguard.errors import ModelError
 from hullguard.room.room import Room
 from hullguard.silhouettes import Segmenter
 from hullguard.silhouettes.builtin import WEIGHTS, BuiltinSegmenter
-from hullguard.silhouettes.classes import Classes
+from hullguard.silhouettes.detectors.classes import Classes
+from hullguard.silhouettes.detectors.huggingface import HuggingFaceSegmenter
+from hullguard.silhouettes.detectors.ssd import SsdSegmenter
+from hullguard.silhouettes.detectors.yolact import YolactSegmenter
+from hullguard.silhouettes.detectors.yolo import YoloSegmenter
 from hullguard.silhouettes.failures import import_extra
-from hullguard.silhouettes.huggingface import HuggingFaceSegmenter
 from hullguard.silhouettes.mask_archive import MaskArchive
 from hullguard.silhouettes.mask_footage import MaskFootage
 from hullguard.silhouettes.mog2 import Mog2Segmenter
 from hullguard.silhouettes.runtime import read_model
-from hullguard.silhouettes.ssd import SsdSegmenter
 from hullguard.silhouettes.user_class import UserSegmenter
-from hullguard.silhouettes.yolact import YolactSegmenter
-from hullguard.silhouettes.yolo import YoloSegmenter
 
 log = logging.getLogger("hullguard")
 # Detectors keep instances down to here whatever the room's confidence, so that one mask serves a sweep.

@@ -13,9 +13,9 @@ from hullguard.files import natural_order
 from hullguard.observation import Frame
 from hullguard.room.discovery import same_name
 from hullguard.room.room import Room
+from hullguard.silhouettes.detectors.instances import mask_values
 from hullguard.silhouettes.failures import check_finite, reported
 from hullguard.silhouettes.footage import frame_rates
-from hullguard.silhouettes.instances import mask_values
 from hullguard.silhouettes.mask_footage import check_length, no_mask
 
 

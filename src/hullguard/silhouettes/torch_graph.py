@@ -63,8 +63,12 @@ class TorchGraph:
                 return torch.add
             case "Relu":
                 return torch.relu
+            case "MaxPool":
+                return lambda x: functional.max_pool2d(
+                    x, options["kernel_shape"], options["strides"], options["pads"][:2]
+                )
             case "Resize":
                 return partial(functional.interpolate, scale_factor=2.0)
             case "DepthToSpace":
                 return partial(functional.pixel_shuffle, upscale_factor=options["blocksize"])
-        raise ModelError(f'{self._path}: its {kind} layer runs only with device = "cpu". Export the weights again.')
+        raise ModelError(f'{self._path}: its {kind} layer runs only with device = "cpu".')

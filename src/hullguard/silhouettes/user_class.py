@@ -15,8 +15,8 @@ from hullguard.arrays import Mask
 from hullguard.errors import ModelError
 from hullguard.observation import Frame
 from hullguard.room.room import Room
+from hullguard.silhouettes.detectors.instances import mask_values
 from hullguard.silhouettes.failures import reported
-from hullguard.silhouettes.instances import mask_values
 
 
 class UserSegmenter:

@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,7 @@ class JointTable:
 def _read_columns(path: Path, wanted: list[str], optional: str) -> tuple[list[str], np.ndarray, list[int]]:
     """The columns that are there, their numbers, and the line of each row."""
     lines = read_text(path, 256 * 2**20).splitlines()
-    start = next((number for number, line in enumerate(lines) if "time_s" in line.lower()), None)
+    start = next((number for number, line in enumerate(lines) if "time_s" in _plain(line)), None)
     if start is None:
         raise RoomError(f"{path}: no header line with time_s. It must read: {','.join(wanted)}")
     delimiter = max(",;\t|", key=lines[start].count)
@@ -54,22 +55,34 @@ def _read_columns(path: Path, wanted: list[str], optional: str) -> tuple[list[st
         header, *rows = [(start + reader.line_num, row) for row in reader if "".join(row).strip()]
     except csv.Error as error:
         raise RoomError(f"{path}, line {start + reader.line_num}: {error}.") from None
-    names = [name.strip().casefold() for name in header[1]]
+    names = [_plain(name) for name in header[1]]
     wanted = wanted + [optional] * (optional in names)
     for name in wanted:
-        if names.count(name.casefold()) != 1:
+        if names.count(_plain(name)) != 1:
             raise RoomError(f"{path}: needs one column {name!r}. Its header has: {', '.join(header[1])}.")
-    columns, table = [names.index(name.casefold()) for name in wanted], np.empty((len(rows), len(wanted)))
+    columns, table = [names.index(_plain(name)) for name in wanted], np.empty((len(rows), len(wanted)))
     for numbers, (line, row) in zip(table, rows, strict=True):
         if len(row) <= max(columns) or "".join(row[len(names) :]).strip():
             raise RoomError(f"{path}, line {line}: has {len(row)} values under {len(names)} columns.")
-        try:
-            # No joint needs a thousands separator, so a comma within a value is a decimal one.
-            numbers[:] = [float(row[column].replace(",", ".").replace("\u2212", "-")) for column in columns]
-        except ValueError as error:
-            raise RoomError(f"{path}, line {line}: {error}.") from None
+        numbers[:] = [_number(row[column]) for column in columns]
         if not np.isfinite(numbers).all():
-            raise RoomError(f"{path}, line {line}: a value is NaN or infinite.")
+            wrong = np.isfinite(numbers).argmin()
+            raise RoomError(
+                f"{path}, line {line}: {wanted[wrong]} is {row[columns[wrong]]!r}, and must be a plain, finite number."
+            )
     if not rows:
         raise RoomError(f"{path}: has no rows under its header.")
     return wanted, table, [line for line, _ in rows]
+
+
+def _plain(name: str) -> str:
+    """`Time (s)` and `time_s` are one name."""
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def _number(cell: str) -> float:
+    try:
+        # No joint needs a thousands separator, so a comma within a value is a decimal one.
+        return float(cell.replace(",", ".").replace("\u2212", "-"))
+    except ValueError:
+        return math.nan

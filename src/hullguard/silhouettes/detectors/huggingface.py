@@ -9,10 +9,10 @@ import numpy as np
 from hullguard.arrays import Floats, Mask, Picture
 from hullguard.errors import ModelError
 from hullguard.observation import Frame
-from hullguard.silhouettes.classes import Classes, class_numbers
+from hullguard.silhouettes.detectors.classes import Classes, class_numbers
+from hullguard.silhouettes.detectors.instances import Canvas
+from hullguard.silhouettes.detectors.letterbox import Letterbox
 from hullguard.silhouettes.failures import check_finite, import_extra, reported
-from hullguard.silhouettes.instances import Canvas
-from hullguard.silhouettes.letterbox import Letterbox
 
 MASK_WH = 640, 640  # at most
 # No usage reports, no request that the hub convert a checkpoint, and no compiled kernels from the hub.

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from hullguard.arrays import Array, Floats, Ints, Mask, Picture
-from hullguard.silhouettes.classes import Classes, class_numbers
-from hullguard.silhouettes.detector import Detector
+from hullguard.silhouettes.detectors.classes import Classes, class_numbers
+from hullguard.silhouettes.detectors.detector import Detector
+from hullguard.silhouettes.detectors.instances import Canvas, best_candidates, corners, suppress_overlaps
+from hullguard.silhouettes.detectors.letterbox import Letterbox
+from hullguard.silhouettes.detectors.model_file import Family, ModelFile
 from hullguard.silhouettes.failures import check_finite
-from hullguard.silhouettes.instances import Canvas, best_candidates, corners, suppress_overlaps
-from hullguard.silhouettes.letterbox import Letterbox
-from hullguard.silhouettes.model_file import Family, ModelFile
 
 FAMILY = Family("a YOLO detection or segmentation", 640, (0, 0, 0), (255, 255, 255))
 MAX_OVERLAP = 0.7

@@ -14,8 +14,8 @@ import numpy as np
 from hullguard.arrays import Array, Picture, Point, Size
 from hullguard.errors import ModelError
 from hullguard.files import read_text
+from hullguard.silhouettes.detectors.litert import LiteNetwork
 from hullguard.silhouettes.failures import check_finite, reported
-from hullguard.silhouettes.litert import LiteNetwork
 from hullguard.silhouettes.runtime import Network, read_model
 
 _DEPTHS = {"uint8": cv2.CV_8U, "int8": cv2.CV_8S, "float32": cv2.CV_32F}

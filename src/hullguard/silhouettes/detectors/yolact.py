@@ -6,11 +6,11 @@ import numpy as np
 
 from hullguard.arrays import Mask, Picture
 from hullguard.geometry.resize import resized
-from hullguard.silhouettes.classes import Classes, class_numbers
-from hullguard.silhouettes.detector import Detector
+from hullguard.silhouettes.detectors.classes import Classes, class_numbers
+from hullguard.silhouettes.detectors.detector import Detector
+from hullguard.silhouettes.detectors.instances import Canvas, best_candidates, corners, suppress_overlaps
+from hullguard.silhouettes.detectors.model_file import Family, ModelFile
 from hullguard.silhouettes.failures import check_finite
-from hullguard.silhouettes.instances import Canvas, best_candidates, corners, suppress_overlaps
-from hullguard.silhouettes.model_file import Family, ModelFile
 
 FAMILY = Family("a YOLACT", 550, (123.68, 116.78, 103.94), (58.40, 57.12, 57.38))
 MAX_OVERLAP = 0.5

@@ -1,0 +1,1 @@
+"""Outside models that find instances: their files, their decoding, and the masks drawn from them."""
