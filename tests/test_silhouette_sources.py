@@ -51,7 +51,7 @@ def test_an_override_replaces_the_source_with_its_defaults(tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
 
     def chosen(**overrides):
-        return tuple(Room.load("room", **overrides).settings.silhouettes.model_dump().values())
+        return tuple(Room.load("room", **overrides).settings.silhouettes.model_dump(exclude={"device"}).values())
 
     assert chosen() == ("ssd", str(room / "a.onnx"), (3,), 0.9)
     for spec, model, confidence in [

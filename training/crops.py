@@ -73,7 +73,7 @@ class Crops:
             crop, _ = self._view(self._pick(pool), side, (18, 60), (0.6, 1.4), turned=0.12)
             drapes = 0.03  # renders bring their own blankets
         else:
-            crop, inside = self._view(self._pick(pool), side, (26, 0.85 * side), (0.42, 1.5), turned=0.35)
+            crop, inside = self._view(self._pick(pool), side, (26, 0.85 * side), (0.42, 1.5), turned=0.45)
             if not inside.all() and (lot := rng.random()) < 0.65:  # the rest keep the mirrored border
                 behind = np.zeros_like(crop.rgb) if lot < 0.2 else self._scenery(side)
                 crop = flat_crop(behind).under(crop, inside)

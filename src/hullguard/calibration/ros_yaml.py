@@ -59,4 +59,4 @@ def read_camera_info(path: Path) -> Lens:
             "distortions": info["distortion_coefficients"]["data"],
             "fisheye": _is_fisheye(info.get("distortion_model", "plumb_bob"), path),
         }
-    return camera_from({"name": "", **fields, "rotation": [0, 0, 0], "translation": [0, 0, 0]}, path, "").lens
+    return camera_from({"name": "lens", **fields, "rotation": [0, 0, 0], "translation": [0, 0, 0]}, path, "").lens

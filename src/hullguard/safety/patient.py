@@ -15,6 +15,7 @@ from hullguard.room.safety_settings import PatientMode
 
 OWN_REACH_M = 0.9  # the patient's `keep_out` includes the unseen space that they could reach
 _BLUR_M = 0.1  # of a body's outline
+_SPECK_L = 2.0  # stray voxels of the patient's, as under the table; a forearm fills twice that
 _IN_ZONE = 0.5  # of a person's voxels
 
 
@@ -45,7 +46,8 @@ def find_patient(found: Map, box_m: Floats, grid: Grid) -> Patient | None:
     body = bodies.pop(identity) if identity else None
     own = body.grown(grid.steps(OWN_REACH_M)) | zone if body else zone
     # A body that sticks out of the zone may be a nurse who bends over the patient, and has merged with them.
-    strangers = union([found.people - zone.grown(grid.steps(_BLUR_M)), *bodies.values()], grid.shape)
+    beyond = found.people - zone.grown(grid.steps(_BLUR_M))
+    strangers = union([beyond] * (len(beyond) * grid.voxel_l > _SPECK_L) + [*bodies.values()], grid.shape)
     unseen = union([found.hiding - zone, *(space for who, space in found.lost.items() if who != identity)], grid.shape)
     space = (found.keep_out & own) - strangers.grown(grid.steps(2 * _BLUR_M)) - unseen
     return Patient(identity, space, body or space)
