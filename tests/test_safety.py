@@ -19,8 +19,12 @@ from hullguard.cli.run import DEMO_ROOM
 from hullguard.faults import RESPONSES
 from hullguard.geometry.distance import pillars
 from hullguard.geometry.voxels import Voxels
+from hullguard.mapping.map import Map
+from hullguard.mapping.persons import describe
+from hullguard.room.grid import Grid
 from hullguard.room.safety_settings import SeparationSettings
 from hullguard.safety.governor import Governor
+from hullguard.safety.patient import find_patient
 from hullguard.safety.separation import Separation
 from hullguard.safety.skin import Skin
 
@@ -262,3 +266,14 @@ def test_the_closed_loop_example():
     example = Path(__file__).parents[1] / "examples" / "closed_loop.py"
     result = subprocess.run([sys.executable, example, "--runs", "4"], capture_output=True, text=True, check=True)
     assert result.stdout.count(" 0 touches") == 2
+
+
+@pytest.mark.parametrize(("beyond", "is_the_patients"), [(6, True), (40, False)])
+def test_a_speck_outside_the_zone_is_the_patients_and_a_limb_is_not(beyond, is_the_patients):
+    grid = Grid.covering((0, 0, 0), (3, 2, 2), 0.05)
+    trunk = grid.voxels_in((0.5, 0.8, 0.8), (2.2, 1.2, 1.0))
+    stray = Voxels.box(grid.shape, (20, 20, 4), (20 + beyond // 2, 22, 5))
+    people, nothing = trunk | stray, Voxels.none(grid.shape)
+    found = Map(None, people, people, nothing, (describe(1, people.indices(), grid),), None, nothing)
+    patient = find_patient(found, np.array([[0.3, 0.6, 0.7], [2.4, 1.4, 1.4]]), grid)
+    assert bool(patient.space & stray) == is_the_patients
