@@ -41,6 +41,16 @@ def hide_behind_bar(rng: np.random.Generator, crop: Crop, scenery: Picture) -> C
     return crop.under(flat_crop(scenery), opacity)
 
 
+def cross_with_lines(rng: np.random.Generator, rgb: Picture) -> Picture:
+    """Tubes, cables, straps and a recorder's overlays. They are too thin to cut a silhouette."""
+    rgb, side = rgb.copy(), len(rgb)
+    for _ in range(rng.integers(3, 14)):
+        path = rng.uniform(0.15, 0.85, 2) * side + rng.normal(0, 0.1 * side, (rng.integers(2, 6), 2)).cumsum(axis=0)
+        colour = rng.integers(256, size=3) if rng.random() < 0.6 else np.full(3, rng.integers(256))
+        cv2.polylines(rgb, [path.astype(np.int32)], False, colour.tolist(), int(rng.integers(1, 4)), cv2.LINE_AA)
+    return rgb
+
+
 def drape(rng: np.random.Generator, crop: Crop) -> Crop:
     """Folded cloth over about half of the people, a little wider than they are: a gown, an apron or a blanket."""
     points = cv2.findNonZero((crop.person > 127).astype(np.uint8))

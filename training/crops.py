@@ -11,7 +11,7 @@ import psutil
 import torch
 from torch import Tensor
 
-from training.covers import Crop, drape, flat_crop, hide_behind_bar
+from training.covers import Crop, cross_with_lines, drape, flat_crop, hide_behind_bar
 from training.lighting import degrade, recolour
 from training.photos import PERSON, RENDERS, UNKNOWN, Photo, Picture
 
@@ -84,7 +84,8 @@ class Crops:
             crop = self._paste_person(crop)
         if rng.random() < 0.3:
             crop = hide_behind_bar(rng, crop, self._scenery(side))
-        return Crop(degrade(rng, recolour(rng, crop.rgb)), crop.person, crop.known)
+        rgb = cross_with_lines(rng, crop.rgb) if rng.random() < 0.15 else crop.rgb
+        return Crop(degrade(rng, recolour(rng, rgb)), crop.person, crop.known)
 
     def _pick(self, pool: str) -> Photo:
         cumulative = self._cumulative[pool]

@@ -25,6 +25,8 @@ def degrade(rng: np.random.Generator, rgb: Picture) -> Picture:
     """Blur, dimness, sensor noise and compression, each by chance."""
     if rng.random() < 0.2:
         rgb = cv2.GaussianBlur(rgb, (5, 5), rng.uniform(0.3, 1.3), sigmaY=rng.uniform(0.3, 1.3))
+    elif rng.random() < 0.1:  # a quick movement
+        rgb = cv2.blur(rgb, rng.permutation([1, 2 * rng.integers(2, 5) + 1]).tolist())
     if rng.random() < 0.1:
         rgb = cv2.convertScaleAbs(rgb, alpha=rng.uniform(0.15, 0.6))
     if rng.random() < 0.25:

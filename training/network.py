@@ -33,7 +33,9 @@ class PersonNetwork(nn.Module):
         for layer in CONVOLUTIONS:
             padding = 0 if layer is STEM else layer.padding
             channels = widths[GROUP_OF[layer.source]], widths[layer.group]
-            self.convs[layer.name] = nn.Conv2d(*channels, layer.kernel, layer.stride, padding, layer.dilation, bias=False)
+            self.convs[layer.name] = nn.Conv2d(
+                *channels, layer.kernel, layer.stride, padding, layer.dilation, bias=False
+            )
             self.norms[layer.name] = nn.BatchNorm2d(widths[layer.group], momentum=0.03)
 
     def before_relu(self, layer: Convolution, maps: dict[str, Tensor]) -> Tensor:
@@ -77,6 +79,8 @@ class PersonNetwork(nn.Module):
     def load(cls, path: Path) -> "PersonNetwork":
         """The widths are read from the shapes in the file."""
         state = load_file(path)
+        if any(f"convs.{layer.name}.weight" not in state for layer in CONVOLUTIONS):
+            raise SystemExit(f"{path}: has other layers than this release's network. See CHANGELOG.md.")
         network = cls({INPUT: 3} | {layer.group: len(state[f"convs.{layer.name}.weight"]) for layer in CONVOLUTIONS})
         network.load_state_dict(state)
         return network.eval().to(memory_format=torch.channels_last)

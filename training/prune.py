@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("photos", type=Path)
     parser.add_argument("weights", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--multiplications", type=float, default=20500, help="for each pixel of the picture")
+    parser.add_argument("--multiplications", type=float, default=14100, help="for each pixel of the picture")
     parser.add_argument("--batches", type=int, default=40, help="of 8 crops; each takes about 170 MB")
     args = parser.parse_args()
 

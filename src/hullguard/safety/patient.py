@@ -46,7 +46,7 @@ def find_patient(found: Map, box_m: Floats, grid: Grid) -> Patient | None:
     body = bodies.pop(identity) if identity else None
     own = body.grown(grid.steps(OWN_REACH_M)) | zone if body else zone
     # A body that sticks out of the zone may be a nurse who bends over the patient, and has merged with them.
-    beyond = found.people - zone.grown(grid.steps(_BLUR_M))
+    beyond = found.people - zone.grown(grid.steps(_BLUR_M)) - union(bodies.values(), grid.shape)
     strangers = union([beyond] * (len(beyond) * grid.voxel_l > _SPECK_L) + [*bodies.values()], grid.shape)
     unseen = union([found.hiding - zone, *(space for who, space in found.lost.items() if who != identity)], grid.shape)
     space = (found.keep_out & own) - strangers.grown(grid.steps(2 * _BLUR_M)) - unseen
