@@ -56,7 +56,7 @@ def test_an_override_replaces_the_source_with_its_defaults(tmp_path, monkeypatch
     assert chosen() == ("ssd", str(room / "a.onnx"), (3,), 0.9)
     for spec, model, confidence in [
         ("yolo:b.onnx", str(tmp_path / "b.onnx"), 0.25),
-        ("builtin", None, 0.4),
+        ("builtin", None, 0.35),
         ("masks", str(room / "masks.npz"), 0.5),
         ("huggingface:facebook/detr-resnet-50", "facebook/detr-resnet-50", 0.5),
         ("python:package.module:Class", "package.module:Class", 0.5),

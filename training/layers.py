@@ -1,4 +1,4 @@
-"""The network's wiring, as a table that running, pruning and export all read: a residual encoder and a top-down decoder.
+"""The network's wiring, as a table that running, pruning and export all read: an encoder and a top-down decoder.
 
 From stride 8 on, the encoder is ResNet-18's. Its first layers are far lighter, since those cost most and know least.
 """

@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("--peer", type=Path, help="YOLOv8n-seg as .tflite")
     parser.add_argument("--sources", nargs="+", default=["coco", "voc2007"], help="whose held-out photos to score")
     parser.add_argument("--side", type=int, default=512, help="longer side of a room's picture, in pixels")
-    parser.add_argument("--threshold", type=float, default=0.4)
+    parser.add_argument("--threshold", type=float, default=0.35)
     args = parser.parse_args()
 
     torch.set_num_threads(1)

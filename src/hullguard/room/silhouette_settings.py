@@ -16,7 +16,7 @@ class _Kind(NamedTuple):
 
 
 SOURCES = {
-    "builtin": _Kind(0.4),
+    "builtin": _Kind(0.35),
     "yolo": _Kind(0.25, "yolov8n-seg.onnx", knows_classes=True),
     "yolact": _Kind(0.15, "yolact.onnx", knows_classes=True),
     "ssd": _Kind(0.3, "ssd_mobilenet_v3.tflite", knows_classes=True),
