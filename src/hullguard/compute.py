@@ -48,7 +48,7 @@ def _helpers(process_id: int) -> SimpleQueue[Callable[[], None]]:
     """Keyed by process, since a forked child inherits the queue but not its threads."""
     # glibc hands large freed arrays back to the system, and each map would pay for their pages again. Freeing one
     # larger array raises the size from which it does so.
-    np.empty(30 * 2**20, np.uint8)
+    np.empty(8 * 2**20, np.uint8)
     # OpenCV's own threads would compete with ours, over images that are too small to share.
     cv2.setNumThreads(1)
     # A map shares out work a dozen times, and an executor's futures would cost as much as some of that work.

@@ -4,7 +4,6 @@ import logging
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from types import MappingProxyType
 
@@ -54,10 +53,8 @@ class Guard:
         """With a `clock` on the room's time, each map knows when it has gone stale. A guard that is only ever handed
         observations need not load a network: `observes=False`."""
         self.room, self._clock, self._zones = room, clock, zone_voxels(room)
-        with ThreadPoolExecutor(1) as loader:  # networks compile while the tables are made
-            observer = loader.submit(Observer, room, segmenter) if observes else None
-            self._method = Vote(room) if room.settings.method == "vote" else Fusion(room)
-            self._observer = observer.result() if observer else None
+        self._observer = Observer(room, segmenter) if observes else None
+        self._method = Vote(room) if room.settings.method == "vote" else Fusion(room)
         self._monitor = Monitor(room, self._method.min_cameras)
         self.robots = RobotStates(room.robots)
         self._supervisor = Supervisor(room, self.robots)
