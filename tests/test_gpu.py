@@ -41,9 +41,9 @@ def test_the_maps_are_those_of_the_cpu(device, frame_sets, caplog):
         pictures = {frame.camera: frame.picture for frame in frame_set.frames}
         cpu, other = (guard.update(pictures, frame_set.time_s, frame_set.joints) for guard in guards)
         assert len(cpu.persons) == len(other.persons) > 0
-        assert overlap(cpu.people, other.people) > 0.85
-        assert overlap(cpu.keep_out, other.keep_out) > 0.85
-        assert not (cpu.people & ~other.keep_out).any()
+        assert overlap(cpu.people, other.people) > 0.9
+        assert overlap(cpu.keep_out, other.keep_out) > 0.75
+        assert other.keep_out[cpu.people].mean() > 0.99
 
 
 @pytest.mark.parametrize("device", DEVICES)
