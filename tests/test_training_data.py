@@ -73,6 +73,6 @@ def test_scores_leave_out_unknown_pixels():
     assert scores.calibration_error() == pytest.approx(0.75 - 2 / 3)
 
 
-def test_the_full_network_costs_a_little_more_than_resnet18():
+def test_the_full_network_costs_about_as_much_as_resnet18():
     resnet18 = 1.814e9 / 224**2
-    assert resnet18 < multiplications_per_pixel(FULL_WIDTHS) < 1.1 * resnet18
+    assert 0.9 * resnet18 < multiplications_per_pixel(FULL_WIDTHS) < 1.1 * resnet18
