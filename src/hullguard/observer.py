@@ -77,6 +77,8 @@ class Observer:
         camera's observation as soon as it is made, on the core that made it. Cores that finish early do the
         `chores`."""
         fitting = [frame for frame in frames if self._fits(frame)]
+        if not fitting:
+            return [_resized(frame) for frame in frames]
         source, masks = self._segmenter, dict[Frame, Mask]()
         mask_of: Callable[[Frame], Mask]
         if attention and isinstance(source, BuiltinSegmenter):
@@ -84,7 +86,7 @@ class Observer:
             # camera's network. The longest go first, so that the cores finish together.
             fitting, mask_of = sorted(fitting, key=source.expected_cost, reverse=True), source.mask
         else:
-            masks = dict(zip(fitting, source.segment(fitting) if fitting else (), strict=True))
+            masks = dict(zip(fitting, source.segment(fitting), strict=True))
             mask_of = masks.__getitem__
         asked = attention or preview([Observation(f.camera, f.capture_time_s, mask) for f, mask in masks.items()])
 
@@ -100,11 +102,7 @@ class Observer:
         if self._appearances:  # not in the paper's method
             made = with_walkers(made, {name: its.stillness for name, its in self._inspectors.items()}, asked)
         observed = {seen.camera: seen for seen in made}
-        return [
-            observed.get(frame.camera)
-            or Observation(frame.camera, frame.capture_time_s, _NO_MASK, faults=(FaultKind.RESIZED,))
-            for frame in frames
-        ]
+        return [observed.get(frame.camera) or _resized(frame) for frame in frames]
 
     def _finished(self, frame: Frame, mask: Mask, asked: Attention) -> Observation:
         name, time_s = frame.camera, frame.capture_time_s
@@ -130,6 +128,10 @@ class Observer:
             return False
         # A live camera that changes its mode may also have changed its crop of the sensor.
         return size_wh in (self._sizes.setdefault(camera.name, size_wh), camera.size_wh) or not self._live
+
+
+def _resized(frame: Frame) -> Observation:
+    return Observation(frame.camera, frame.capture_time_s, _NO_MASK, faults=(FaultKind.RESIZED,))
 
 
 def _empty_pictures(room: Room) -> dict[str, Picture]:

@@ -45,9 +45,11 @@ def find_patient(found: Map, box_m: Floats, grid: Grid) -> Patient | None:
     bodies = {person.id: Voxels.at(grid.shape, person.voxels.copy()) for person in found.persons}
     body = bodies.pop(identity) if identity else None
     own = body.grown(grid.steps(OWN_REACH_M)) | zone if body else zone
+    strangers = union(bodies.values(), grid.shape)
     # A body that sticks out of the zone may be a nurse who bends over the patient, and has merged with them.
-    beyond = found.people - zone.grown(grid.steps(_BLUR_M)) - union(bodies.values(), grid.shape)
-    strangers = union([beyond] * (len(beyond) * grid.voxel_l > _SPECK_L) + [*bodies.values()], grid.shape)
+    beyond = found.people - zone.grown(grid.steps(_BLUR_M)) - strangers
+    if len(beyond) * grid.voxel_l > _SPECK_L:
+        strangers |= beyond
     unseen = union([found.hiding - zone, *(space for who, space in found.lost.items() if who != identity)], grid.shape)
     space = (found.keep_out & own) - strangers.grown(grid.steps(2 * _BLUR_M)) - unseen
     return Patient(identity, space, body or space)
