@@ -7,7 +7,9 @@ from PIL import Image
 from rigs import corner_rig, make_room, write_video
 
 from hullguard import HullguardError
+from hullguard.room.camera_settings import CameraSettings
 from hullguard.sources.playback import Playback
+from hullguard.sources.recording import Video
 
 
 def clock_pictures(fps, seconds, size=(320, 180)):
@@ -113,3 +115,10 @@ def test_rotation_tags_are_applied_as_a_player_does(tmp_path):
     for name in ("cam1", "cam2"):
         with pytest.raises(HullguardError, match="turned by a quarter"):
             play(tmp_path, cameras={"cam1": {}, "cam2": {}, name: {"ignore_rotation_tag": True}})
+
+
+def test_a_video_whose_title_is_not_utf8_plays(tmp_path):
+    path = tmp_path / "cam1.mkv"
+    write_video(path, [np.zeros((64, 64, 3), np.uint8)] * 3)
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"R\xf6nt"))
+    assert len(list(Video(path, CameraSettings()).shots())) == 3

@@ -80,7 +80,7 @@ class Reader(threading.Thread):
         else:
             del options["probesize"]  # over HTTP, only the data tells the format
         timeout = OPEN_TIMEOUT_S, READ_TIMEOUT_S
-        return av.open(self._url, "r", format=form, options=options, timeout=timeout, metadata_errors="replace")
+        return av.open(self._url, "r", format=form, options=options, timeout=timeout)
 
     def _read(self, container: InputContainer) -> str:
         """Returns why it ended."""

@@ -88,7 +88,7 @@ class Video:
     def _opened(self) -> Iterator[InputContainer]:
         try:
             # Without the prefix, FFmpeg takes a name such as `12:30.mp4` for a URL.
-            with av.open(f"file:{self._path}", metadata_errors="replace") as container:
+            with av.open(f"file:{self._path}") as container:
                 if not container.streams.video:
                     raise FootageError(f"{self._path}: holds no video.")
                 yield container
