@@ -9,9 +9,10 @@ from unittest.mock import patch
 import numpy as np
 
 from hullguard import Guard, Room
-from hullguard.arrays import Picture
-from hullguard.health.inspector import DARK_LEVEL, Inspector
-from hullguard.sources.playback import Playback
+from hullguard.core.arrays import Picture
+from hullguard.io.sources.playback import Playback
+from hullguard.perception.health.inspector import Inspector
+from hullguard.perception.parameters import DARK_LEVEL
 
 GAMMA = 2.2
 FULL_WELL, READ_NOISE = 5000.0, 3.0  # electrons, of a small sensor whose exposure and gain stay as they were

@@ -28,7 +28,7 @@ def main() -> None:
     print(f"First map after a warm start: {min(first_map_s(args.room) for _ in range(3)):.1f} s")
 
     from hullguard import Guard, Room
-    from hullguard.sources.playback import Playback
+    from hullguard.io.sources.playback import Playback
 
     room = Room.load(args.room)
     guard, playback = Guard(room), Playback(room)

@@ -12,9 +12,9 @@ from benchmarks.peer import NumpyVote, Open3dCarver, Yolo
 from benchmarks.timing import race, report
 from hullguard import Guard, Occupancy, Room
 from hullguard.cli.run import DEMO_ROOM
-from hullguard.compute import machine
+from hullguard.core.compute import machine
+from hullguard.io.sources.playback import FrameSet, Playback
 from hullguard.mapping.vote import Vote
-from hullguard.sources.playback import FrameSet, Playback
 
 
 def main() -> None:

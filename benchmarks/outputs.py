@@ -10,10 +10,10 @@ import numpy as np
 
 from hullguard import Room
 from hullguard.cli.run import DEMO_ROOM
-from hullguard.compute import machine
+from hullguard.core.compute import machine
+from hullguard.io.ros.bus import Bus
 from hullguard.room.ros_settings import RosSettings
-from hullguard.ros.bus import Bus
-from hullguard.runner import Runner
+from hullguard.runtime.runner import Runner
 
 DOMAIN = 72
 TOPICS = {

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from hullguard import Room
-from hullguard.arrays import Bools, Mask, Picture
-from hullguard.compute import core_count, in_parallel
-from hullguard.silhouettes.detectors.yolo import YoloSegmenter
+from hullguard.core.arrays import Bools, Mask, Picture
+from hullguard.core.compute import core_count, in_parallel
+from hullguard.perception.silhouettes.detectors.yolo import YoloSegmenter
 
 
 class NumpyVote:

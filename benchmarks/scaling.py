@@ -13,15 +13,15 @@ import psutil
 
 from benchmarks.timing import race
 from hullguard import Guard, Observation, Room
-from hullguard.arrays import Mask, Picture
 from hullguard.cli.run import DEMO_ROOM
-from hullguard.compute import machine
+from hullguard.core.arrays import Mask, Picture
+from hullguard.core.compute import machine
 from hullguard.geometry.lens import Lens
+from hullguard.io.sources.playback import Playback
 from hullguard.room.camera import Camera
 from hullguard.room.coverage import mask_size
-from hullguard.simulation.body import Body
-from hullguard.simulation.film import Film
-from hullguard.sources.playback import Playback
+from hullguard.tools.simulation.body import Body
+from hullguard.tools.simulation.camera import SyntheticCamera
 
 USUAL = {"cameras": 4, "people": 2, "voxel_m": 0.05, "floor_m": (6, 5)}
 CHANGES = [
@@ -41,7 +41,7 @@ def step_row(cameras: int, people: int, voxel_m: float, floor_m: tuple[float, fl
     rig = [Camera.looking_at(f"cam{n}", Lens.ideal((1920, 1080), 94), at, (0, 0, 0.4)) for n, at in enumerate(places)]
     room = Room.of(Path(), rig, bounds_m=[[*(-half).tolist(), 0], [*half.tolist(), 2.5]], voxel_m=voxel_m)
     bodies = [Body.random(rng).placed((*rng.uniform(-0.7, 0.7, 2) * half, 0)) for _ in range(people)]
-    films = [Film(camera, mask_size(camera, room.grid)) for camera in rig]
+    films = [SyntheticCamera(camera, mask_size(camera, room.grid)) for camera in rig]
     walk = [[body.placed((0.04 * pace, 0, 0)) for body in bodies] for pace in (0, 1, 2, 3, 2, 1)]
     views = [{film.camera.name: film.mask(crowd) for film in films} for crowd in walk]
     before_mb, start_s = psutil.Process().memory_info().rss / 1e6, time.perf_counter()

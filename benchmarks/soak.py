@@ -20,12 +20,12 @@ import numpy as np
 import psutil
 
 from hullguard import Guard, Room
-from hullguard.arrays import Picture
 from hullguard.cli.run import DEMO_ROOM
-from hullguard.compute import machine
-from hullguard.robot_states import Joints
-from hullguard.runner import Runner
-from hullguard.sources.playback import Playback
+from hullguard.core.arrays import Picture
+from hullguard.core.compute import machine
+from hullguard.io.sources.playback import Playback
+from hullguard.room.robot_states import Joints
+from hullguard.runtime.runner import Runner
 from tests.streaming import NO_MEDIAMTX, PASSWORD, USERNAME, free_port, has_mediamtx, rtsp_server
 
 SIZE_WH = 1280, 720

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hullguard.arrays import Floats
+from hullguard.core.arrays import Floats
 
 
 def race(rivals: Mapping[str, Callable[[Any], object]], inputs: Sequence[Any], rounds: int) -> dict[str, Floats]:

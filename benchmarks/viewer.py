@@ -13,11 +13,11 @@ from multiprocessing.synchronize import Event
 import numpy as np
 
 from hullguard import Room
-from hullguard.arrays import Floats
 from hullguard.cli.run import DEMO_ROOM
-from hullguard.compute import machine
-from hullguard.runner import Runner
-from hullguard.viewer.server import Viewer
+from hullguard.core.arrays import Floats
+from hullguard.core.compute import machine
+from hullguard.io.viewer.server import Viewer
+from hullguard.runtime.runner import Runner
 
 HOST = "127.0.0.1"
 ASKING_PERIOD_S = 0.093  # out of step with the frames, so that questions fall on every part of a map's making

@@ -14,7 +14,7 @@ import numpy as np
 import hullguard
 from benchmarks.timing import race
 from hullguard.cli.run import DEMO_ROOM
-from hullguard.compute import machine
+from hullguard.core.compute import machine
 
 
 def commands(room: Path) -> dict[str, list[object]]:

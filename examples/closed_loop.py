@@ -17,10 +17,10 @@ import numpy as np
 from hullguard import Guard, Observation, Room
 from hullguard.geometry.lens import Lens
 from hullguard.room.camera import Camera
-from hullguard.safety.skin import Skin
-from hullguard.simulation.body import Body
-from hullguard.simulation.errors import flawed_mask
-from hullguard.simulation.film import Film
+from hullguard.room.surface import SurfaceSamples
+from hullguard.tools.simulation.body import Body
+from hullguard.tools.simulation.camera import SyntheticCamera
+from hullguard.tools.simulation.errors import noisy_mask
 
 PERIOD_S, TICKS = 0.2, 4  # between two maps; steps of the physics in each
 DELAY_S = 0.1  # from exposure to the verdict, and again from the verdict to the brakes
@@ -65,8 +65,8 @@ class Cell:
         ]
         bounds = [[-HALF_M, -HALF_M, 0.0], [HALF_M, HALF_M, 2.2]]
         self.room = Room.of(folder, cameras, bounds_m=bounds, voxel_m=voxel_m, robots=[robot])
-        self.films = [Film(camera, (384, 216)) for camera in cameras]
-        self.guard, self.skin, self.now_s = Guard(self.room), Skin(self.room.robots[0]), 0.0
+        self.films = [SyntheticCamera(camera, (384, 216)) for camera in cameras]
+        self.guard, self.surface, self.now_s = Guard(self.room), SurfaceSamples(self.room.robots[0]), 0.0
 
     def run(self, seed: int) -> Outcome:
         rng, outcome = np.random.default_rng(seed), Outcome()
@@ -83,7 +83,7 @@ class Cell:
             speed += np.clip(orders.popleft() - speed, *np.array([-1, 1]) * self.rate / self.braking_s * tick_s)
             position += speed * tick_s
             if speed > 1e-9:
-                points_m = self.skin.points_m(np.array([position]))
+                points_m = self.surface.points_m(np.array([position]))
                 points_m = points_m[points_m[:, 2] > 1.79] if self.lifts else points_m[::6]
                 outcome.nearest_moving_m = min(outcome.nearest_moving_m, *(b.distance_m(points_m) for b in bodies))
             outcome.worked_s += speed / self.rate * tick_s
@@ -97,7 +97,7 @@ class Cell:
         for film in self.films:
             owners = film.owners(bodies, mesh)
             changed = (owners[::2, ::2] >= 0) * np.uint8(255)
-            mask = flawed_mask(rng, owners, 0.7, len(bodies))
+            mask = noisy_mask(rng, owners, 0.7, len(bodies))
             observations.append(Observation(film.camera.name, self.now_s + time_s, mask, changed))
         joints = {"robot": {"drive": position, "patient_enable": 1}}
         return self.guard.step(observations, joints, self.now_s + time_s + DELAY_S).verdicts["robot"].speed_scale

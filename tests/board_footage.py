@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from hullguard.calibration.board.pattern import Board
 from hullguard.geometry.lens import Lens
 from hullguard.room.camera import Camera
+from hullguard.tools.calibrate.pattern import Board
 
 SQUARE_PX, MARGIN_PX = 48, 12
 REST_PICTURES = 9  # 1.6 s at an image folder's rate

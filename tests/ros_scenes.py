@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from hullguard.core.person import Person
 from hullguard.faults import Fault, FaultKind
+from hullguard.io.ros.bus import Bus
+from hullguard.io.ros.link import RosLink
 from hullguard.occupancy import Occupancy
-from hullguard.person import Person
 from hullguard.room.grid import Grid
 from hullguard.room.ros_settings import RosSettings
-from hullguard.ros.bus import Bus
-from hullguard.ros.link import RosLink
 from hullguard.safety.verdict import Action, Verdict
 
 GRID = Grid((-1.02, -0.73, 0.01), 0.05, (40, 30, 20))

@@ -6,8 +6,8 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from rigs import corner_rig, make_room
 
-from hullguard.observation import Frame
-from hullguard.silhouettes.catalogue import make_segmenter
+from hullguard.core.observation import Frame
+from hullguard.perception.silhouettes.catalogue import make_segmenter
 
 SIDE = 64
 CELLS = 8 * 8 + 4 * 4 + 2 * 2  # YOLO's candidates at that size

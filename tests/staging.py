@@ -7,8 +7,8 @@ from rigs import corner_rig
 
 from hullguard import Guard, Room
 from hullguard.geometry.mesh import Mesh
-from hullguard.simulation.body import Body
-from hullguard.simulation.film import Film
+from hullguard.tools.simulation.body import Body
+from hullguard.tools.simulation.camera import SyntheticCamera
 
 PERIOD_S = 0.2
 BOUNDS = [[-2.5, -2.5, 0.0], [2.5, 2.5, 2.2]]
@@ -28,7 +28,7 @@ class Staging:
         cameras = cameras or corner_rig(size=(256, 144))
         self.room = Room.of(Path(), cameras, **{"bounds_m": BOUNDS, **keys})
         solids = Mesh.joined([*(obstacle.mesh for obstacle in self.room.obstacles if obstacle.hides), *undeclared])
-        self.films = {camera.name: Film(camera, camera.size_wh, solids) for camera in cameras}
+        self.films = {camera.name: SyntheticCamera(camera, camera.size_wh, solids) for camera in cameras}
         self.guard, self.time_s, self.light = Guard(self.room, self), 0.0, 1.0
 
     def segment(self, frames):

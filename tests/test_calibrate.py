@@ -13,13 +13,13 @@ from scipy.spatial.transform import Rotation
 from typer.testing import CliRunner
 
 from hullguard import HullguardError, Room
-from hullguard.calibration.board.finder import Finder, Sighting
-from hullguard.calibration.board.pattern import Board
-from hullguard.calibration.board.solve import solve_floor, solve_one, solve_room
-from hullguard.calibration.board.take import Take
-from hullguard.calibration.formats import read_calibration
 from hullguard.cli.calibrate import app
+from hullguard.room.calibration.formats import read_calibration
 from hullguard.room.camera import Camera
+from hullguard.tools.calibrate.capture import BoardCapture
+from hullguard.tools.calibrate.finder import Finder, Sighting
+from hullguard.tools.calibrate.pattern import Board
+from hullguard.tools.calibrate.solve import solve_floor, solve_one, solve_room
 
 BOARD, RIG = Board(), board_footage.rig()
 FLOOR = np.eye(3), np.zeros(3)
@@ -55,7 +55,7 @@ def projected(cameras, rotation, position, rng):
 
 def take_of(cameras=RIG, rest=FLOOR, close_ups=True, seen_by=lambda number, names: names):
     rng = np.random.default_rng(1)
-    take = Take([c.name for c in cameras], {c.name: c.size_wh for c in cameras})
+    take = BoardCapture([c.name for c in cameras], {c.name: c.size_wh for c in cameras})
     for number, pose in enumerate([*board_footage.walk(cameras, rng, 48), *[rest] * 10 * bool(rest)]):
         views = projected(cameras, *pose, rng)
         take.add(number / 5, {name: views[name] for name in seen_by(min(number, 48), list(views)) if name in views})

@@ -7,12 +7,12 @@ from rigs import write_calibration
 from streaming import PASSWORD, USERNAME, mjpeg_server
 from typer.testing import CliRunner
 
-from hullguard.calibration.board.finder import Sighting
-from hullguard.calibration.board.pattern import Board
-from hullguard.calibration.board.take import Take
-from hullguard.calibration.formats import read_calibration
 from hullguard.cli.calibrate import app
 from hullguard.cli.calibrate_session import still_missing
+from hullguard.room.calibration.formats import read_calibration
+from hullguard.tools.calibrate.capture import BoardCapture
+from hullguard.tools.calibrate.finder import Sighting
+from hullguard.tools.calibrate.pattern import Board
 
 
 def test_live_cameras_find_the_floor(tmp_path):
@@ -31,7 +31,7 @@ def test_live_cameras_find_the_floor(tmp_path):
 
 
 def test_only_pauses_count_for_live_cameras():
-    take = Take(["a", "b", "c"], {"a": (600, 600), "b": (600, 600)}, synchronised=False)
+    take = BoardCapture(["a", "b", "c"], {"a": (600, 600), "b": (600, 600)}, synchronised=False)
     for time_s, shift_px in enumerate([0, 10, 20, 20, 30]):
         take.add(time_s, dict.fromkeys("ab", Sighting(np.arange(6), np.full((6, 2), 50.0 + shift_px))))
     assert [views["a"].pixels[0, 0] for views in take.instants()] == [70]

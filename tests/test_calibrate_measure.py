@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 from viewer_browser import chromium, opened
 
 from hullguard import HullguardError, Room
-from hullguard.calibration.board.robot_base import COLUMNS, base_line
 from hullguard.cli.calibrate import app
 from hullguard.geometry.mesh import Mesh, pose_matrix
+from hullguard.tools.calibrate.robot_base import COLUMNS, base_line
 
 ODD_NAME = '<b>"x"</b>'
 TABLE = Mesh.box((0, 0, 0), (1.2, 0.6, 0.8)).moved(pose_matrix((-0.5, -0.6, 0), (0, 0, 25)))

@@ -5,7 +5,7 @@ import pytest
 from rigs import BOUNDS, corner_rig, make_room
 
 from hullguard import HullguardError, Room, run
-from hullguard.calibration.formats import Conventions, read_calibration
+from hullguard.room.calibration.formats import Conventions, read_calibration
 
 UTRECHT = {"calibration_unit": "mm", "calibration_up": "-z", "calibration_size": [644, 486]}
 

@@ -10,15 +10,15 @@ from streaming import PASSWORD, USERNAME, mjpeg_server
 from walks import own_masks, write_walk
 
 from hullguard import Room
-from hullguard.check.agreement import Agreement
-from hullguard.check.examination import Examination
-from hullguard.check.findings import Status, findings_of, is_unfit
-from hullguard.check.page import check_page
 from hullguard.cli.run import DEMO_ROOM
 from hullguard.geometry.lens import Lens
-from hullguard.links import Links
+from hullguard.io.links import Links
 from hullguard.room.camera import Camera
-from hullguard.simulation.film import Film
+from hullguard.tools.check.agreement import Agreement
+from hullguard.tools.check.examination import Examination
+from hullguard.tools.check.findings import Status, findings_of, is_unfit
+from hullguard.tools.check.page import check_page
+from hullguard.tools.simulation.camera import SyntheticCamera
 
 PLACES = [(2.6, 2.4, 2.6), (-2.5, 2.7, 2.9), (-2.8, -2.3, 2.4), (2.3, -2.6, 2.7)]
 RIG = [Camera.looking_at(f"cam{n + 1}", Lens.ideal((384, 216), 95), at, (0, 0, 0.7)) for n, at in enumerate(PLACES)]
@@ -124,11 +124,11 @@ def test_a_robot_that_can_lower_a_screen_makes_a_blind_spot(tmp_path):
 def test_narrow_lenses_are_unfit_and_show_a_larger_hand():
     narrow = planned([replace(camera, lens=Lens.ideal((384, 216), 25)) for camera in RIG])
     assert "Coverage" in texts(narrow, Status.FAILED)
-    sight = narrow.coverage.sights[0]
+    visibility = narrow.coverage.visibilities[0]
     expected_px = (
-        0.1 * sight.size_wh[0] / 2 / np.tan(np.radians(12.5)) / np.linalg.norm(np.subtract(PLACES[0], (0, 0, 0.7)))
+        0.1 * visibility.size_wh[0] / 2 / np.tan(np.radians(12.5)) / np.linalg.norm(np.subtract(PLACES[0], (0, 0, 0.7)))
     )
-    assert narrow.coverage.hand_px(sight)[0] == pytest.approx(expected_px, rel=0.15)
+    assert narrow.coverage.hand_px(visibility)[0] == pytest.approx(expected_px, rel=0.15)
 
 
 def test_pictures_can_be_left_out(tmp_path):
@@ -144,7 +144,7 @@ def test_pictures_can_be_left_out(tmp_path):
 
 def test_a_live_room_keeps_no_baseline_and_shows_no_password(tmp_path):
     cameras, noise = corner_rig(3), np.random.default_rng(0)
-    walls = {camera.name: Film(camera, camera.size_wh).picture([]) for camera in cameras}
+    walls = {camera.name: SyntheticCamera(camera, camera.size_wh).picture([]) for camera in cameras}
     write_calibration(tmp_path / "calibration.toml", cameras)
 
     def picture(name):

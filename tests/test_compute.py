@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hullguard.compute import core_count, in_parallel, shares
+from hullguard.core.compute import core_count, in_parallel, shares
 
 
 def test_results_keep_their_order_also_when_calls_nest():

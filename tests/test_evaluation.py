@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from rigs import BOUNDS, corner_rig, hullguard, make_room, standing_body, true_mask, true_voxels
 
 from hullguard import HullguardError, Room, run
-from hullguard.evaluation import cache
-from hullguard.evaluation.dataset import Truth
-from hullguard.evaluation.plan import Plan
-from hullguard.evaluation.results import run_trials
-from hullguard.evaluation.tally import Tally
 from hullguard.room.grid import Grid
+from hullguard.tools.evaluate import cache
+from hullguard.tools.evaluate.dataset import Truth
+from hullguard.tools.evaluate.plan import Plan
+from hullguard.tools.evaluate.results import run_trials
+from hullguard.tools.evaluate.tally import Tally
 
 FRAMES = 24
 ONE_LOOK = {"fusion": {"second_look": False}}

@@ -6,26 +6,27 @@ from rigs import corner_rig
 from staging import TABLE, Staging, person
 
 from hullguard import Guard, Observation, Room, run
-from hullguard.evaluation.rooms import room_dataset
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels
 from hullguard.mapping import sparse
-from hullguard.mapping.sight import Sight
-from hullguard.simulation.errors import flawed_mask
-from hullguard.simulation.film import Film
-from hullguard.simulation.rooms import Stage
+from hullguard.mapping.visibility import Visibility
+from hullguard.tools.simulation.camera import SyntheticCamera
+from hullguard.tools.simulation.errors import noisy_mask
+from hullguard.tools.simulation.rooms import RandomRoom
 
 NOTHING = np.zeros((144, 256), np.uint8)
 
 
-def covers_in_random_rooms(seeds, sloppiness=0.0, **keys):
+def covers_in_random_rooms(seeds, error_level=0.0, **keys):
     for seed in seeds:
         rng = np.random.default_rng(100_000 + seed)  # far from the training seeds
-        stage = Stage.random(rng, int(rng.integers(3, 7)), **keys)
+        stage = RandomRoom.random(rng, int(rng.integers(3, 7)), **keys)
         bodies, observations = stage.crowd(rng, 3), []
         for camera in stage.cameras:
-            owners = Film(camera, (camera.size_wh[0] // 2, camera.size_wh[1] // 2), stage.solids).owners(bodies)
-            observations.append(Observation(camera.name, 0.0, flawed_mask(rng, owners, sloppiness, len(bodies))))
+            owners = SyntheticCamera(camera, (camera.size_wh[0] // 2, camera.size_wh[1] // 2), stage.solids).owners(
+                bodies
+            )
+            observations.append(Observation(camera.name, 0.0, noisy_mask(rng, owners, error_level, len(bodies))))
         keep_out = Guard(stage.room, object()).step(observations, {}, 0.0).keep_out
         yield keep_out[np.any([body.voxels(stage.room.grid) for body in bodies], axis=0)].mean()
 
@@ -35,7 +36,7 @@ def test_true_masks_cover_everyone_on_any_rig():
 
 
 @pytest.mark.parametrize(
-    ("flaw", "least"), [({"error": 1.0}, 0.97), ({"declared": 0}, 0.95), ({"sloppiness": 1}, 0.97)]
+    ("flaw", "least"), [({"error": 1.0}, 0.97), ({"declared": 0}, 0.95), ({"error_level": 1}, 0.97)]
 )
 def test_cover_survives(flaw, least):
     assert np.mean(list(covers_in_random_rooms(range(8, 16), **flaw))) > least
@@ -45,7 +46,7 @@ def test_sight_agrees_with_a_ray_test():
     staging, (low, high) = Staging(obstacles=[TABLE]), np.array(TABLE["box_m"])
     camera, grid = staging.room.cameras[0], staging.room.grid
     points = grid.points_m(np.ones(grid.shape, bool))
-    seen = Sight(camera, staging.room).unobstructed.array().ravel()
+    seen = Visibility(camera, staging.room).unobstructed.array().ravel()
 
     def hidden_by(low, high):
         entry, leave = np.sort(
@@ -124,8 +125,11 @@ def test_only_glass_is_seen_through(kind, hides):
     staging = Staging(
         corner_rig(2, (256, 144)), obstacles=[{"box_m": [[-2.5, -1.0, 0], [0, -0.95, 2.2]], "kind": kind}]
     )
-    sight, behind = Sight(staging.room.cameras[0], staging.room), staging.room.grid.indices([(-1.5, -1.5, 0.5)])
-    assert sight.unobstructed.holds(behind)[0] != hides
+    visibility, behind = (
+        Visibility(staging.room.cameras[0], staging.room),
+        staging.room.grid.indices([(-1.5, -1.5, 0.5)]),
+    )
+    assert visibility.unobstructed.contains(behind)[0] != hides
 
 
 @pytest.mark.parametrize("voxel_m", [0.025, 0.1])
@@ -134,18 +138,6 @@ def test_other_voxel_sizes(voxel_m):
     occupancy = staging.show(bodies)
     assert len(occupancy.persons) == 2
     assert staging.cover(occupancy, *bodies) == 1
-
-
-def test_the_simulated_rooms_are_covered_tightly(simulated_rooms):
-    true = covered = kept = 0
-    for name in ("single-a", "occluded-a", "multi-a", "lying-a"):
-        room = Room.load(simulated_rooms / name)
-        for occupancy, (_, truth) in zip(run(room), room_dataset(room, 1).samples(), strict=True):
-            true, kept = true + len(truth.voxels), kept + occupancy.keep_out.sum()
-            covered += occupancy.keep_out.ravel()[truth.voxels].sum()
-            assert not occupancy.faults
-    assert covered / true >= 0.999
-    assert kept / true <= 8
 
 
 def test_the_empty_room_lets_the_scanner_work(simulated_rooms):

@@ -49,14 +49,14 @@ def test_voxel_sets_match_scipy(seed, height, radius):
     box = np.ones([2 * r + 1 for r in radius], bool)
     voxels = Voxels.of(sparse)
     np.testing.assert_array_equal(
-        voxels.grown(radius).array(), ndimage.maximum_filter(sparse, box.shape, mode="constant")
+        voxels.dilate(radius).array(), ndimage.maximum_filter(sparse, box.shape, mode="constant")
     )
     np.testing.assert_array_equal(
-        Voxels.of(dense).shrunk(radius).array(), ndimage.minimum_filter(dense, box.shape, mode="constant")
+        Voxels.of(dense).erode(radius).array(), ndimage.minimum_filter(dense, box.shape, mode="constant")
     )
     maze = rng.random(sparse.shape) < 0.3
     np.testing.assert_array_equal(
-        voxels.grown(4, Voxels.of(maze)).array(), ndimage.binary_dilation(sparse, np.ones((3, 3, 3)), 4, maze)
+        voxels.dilate(4, Voxels.of(maze)).array(), ndimage.binary_dilation(sparse, np.ones((3, 3, 3)), 4, maze)
     )
     np.testing.assert_array_equal(voxels.indices(), np.argwhere(sparse))
     if voxels:

@@ -10,8 +10,8 @@ import pytest
 from hullguard import Frame, Guard, Room
 from hullguard.cli.run import DEMO_ROOM
 from hullguard.errors import ModelError
-from hullguard.silhouettes.catalogue import make_segmenter
-from hullguard.sources.playback import Playback
+from hullguard.io.sources.playback import Playback
+from hullguard.perception.silhouettes.catalogue import make_segmenter
 
 torch = pytest.importorskip("torch", reason="needs the gpu extra")
 pytest.importorskip("onnx", reason="needs the gpu extra")

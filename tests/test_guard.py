@@ -10,8 +10,8 @@ import hullguard
 from hullguard import Guard, HullguardError, Room
 from hullguard.cli.run import DEMO_ROOM
 from hullguard.geometry.lens import Lens
-from hullguard.silhouettes.builtin import BuiltinSegmenter
-from hullguard.sources.playback import Playback
+from hullguard.io.sources.playback import Playback
+from hullguard.perception.silhouettes.builtin import BuiltinSegmenter
 
 
 @pytest.fixture(scope="module")

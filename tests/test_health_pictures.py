@@ -10,11 +10,11 @@ import pytest
 from spoiling import blurred, covered, cropped, dazzled, lit, noisy, turned
 
 from hullguard import Frame, HullguardError, Room
-from hullguard.attention import Attention, Suspect
 from hullguard.cli.run import DEMO_ROOM
 from hullguard.geometry.mesh import Mesh
-from hullguard.observer import Observer
-from hullguard.sources.playback import Playback
+from hullguard.io.sources.playback import Playback
+from hullguard.perception.observer import Observer
+from hullguard.perception.regions import Candidate, RegionsOfInterest
 
 PERIOD_S = 0.04
 NAMES = ("cam1", "cam2", "cam3", "cam4")
@@ -39,10 +39,10 @@ class Watch:
     def segment(self, frames):
         return [self.mask] * len(frames)
 
-    def show(self, pictures, period_s=PERIOD_S, **attention):
+    def show(self, pictures, period_s=PERIOD_S, **regions):
         self.time_s += period_s
         frames = [Frame(name, self.time_s, picture) for name, picture in pictures.items()]
-        observations = self.observer.observe(frames, Attention(self.time_s - period_s, **attention), None)
+        observations = self.observer.observe(frames, RegionsOfInterest(self.time_s - period_s, **regions), None)
         return {seen.camera: seen.faults[0] for seen in observations if seen.faults}
 
 
@@ -137,8 +137,8 @@ def test_a_quiet_compressed_stream_is_not_frozen(room, pictures, tmp_path, sigma
 def test_a_quiet_camera_is_frozen_once_somebody_walks_through_its_view(room, pictures):
     watch = Watch(room, pictures, frames=30)
     assert not any(watch.faults)
-    walker = Suspect(np.array([[0.0, 1.5, 1.0]]), np.array([1.0, 0, 0]), {"cam1": 1.0, "cam2": 0.1}, doubtful=False)
-    assert watch.show(pictures, suspects=(walker,)) == {"cam1": "frozen"}
+    walker = Candidate(np.array([[0.0, 1.5, 1.0]]), np.array([1.0, 0, 0]), {"cam1": 1.0, "cam2": 0.1}, doubtful=False)
+    assert watch.show(pictures, candidates=(walker,)) == {"cam1": "frozen"}
     assert watch.show(pictures) == {"cam1": "frozen"}
 
 
@@ -208,5 +208,5 @@ def test_a_faulty_picture_is_not_learnt_as_the_empty_room(pictures):
     watch = Watch(Room.load(DEMO_ROOM), pictures)
     for _ in range(20):
         watch.show({"cam1": covered(pictures["cam1"])}, 0.5)
-    (seen,) = watch.observer.observe([Frame("cam1", 11.0, pictures["cam1"])], Attention(11.0), None)
+    (seen,) = watch.observer.observe([Frame("cam1", 11.0, pictures["cam1"])], RegionsOfInterest(11.0), None)
     assert not seen.changed.any()

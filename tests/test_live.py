@@ -21,8 +21,8 @@ from staging import person
 from streaming import NO_MEDIAMTX, PASSWORD, USERNAME, Publisher, free_port, has_mediamtx, mjpeg_server, rtsp_server
 
 import hullguard
-from hullguard.runner import Runner
-from hullguard.simulation.film import Film
+from hullguard.runtime.runner import Runner
+from hullguard.tools.simulation.camera import SyntheticCamera
 
 FPS, PATIENCE_S, LAP_S, PLACES = 10, 60.0, 8.0, 80
 CAMERAS = corner_rig()
@@ -34,7 +34,7 @@ class Scene:
 
     def __init__(self):
         self.bodies = [person(math.cos(a), math.sin(a)) for a in np.arange(PLACES) * 2 * math.pi / PLACES]
-        films = [Film(camera, camera.size_wh) for camera in CAMERAS]
+        films = [SyntheticCamera(camera, camera.size_wh) for camera in CAMERAS]
         self.pictures = {film.camera.name: [film.picture([body]) for body in self.bodies] for film in films}
         self.spoilers = {}
 
@@ -88,9 +88,9 @@ class Run:
     def _check_cover(self, cycle):
         occupancy = cycle.occupancy
         doubted = {*self.scene.spoilers, *(fault.camera for fault in occupancy.faults)}
-        believed = [frame for frame in cycle.frames if frame.camera not in doubted]
+        confirmed = [frame for frame in cycle.frames if frame.camera not in doubted]
         # The picture itself tells where the walker was, however long a loaded machine took to send it.
-        newest = max(believed, key=lambda frame: frame.capture_time_s, default=None)
+        newest = max(confirmed, key=lambda frame: frame.capture_time_s, default=None)
         latest = self.scene.place(occupancy.time_s)
         place = latest
         if newest:

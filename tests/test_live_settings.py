@@ -4,8 +4,8 @@ import pytest
 from rigs import corner_rig, make_room
 
 from hullguard import HullguardError
-from hullguard.runner import Runner
-from hullguard.sources.reader import Backlog
+from hullguard.io.sources.reader import Backlog
+from hullguard.runtime.runner import Runner
 
 SECRET = "hunter2"
 

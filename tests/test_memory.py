@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from staging import TABLE, Staging, blanket_over, person
 
-from hullguard.simulation.body import Body
+from hullguard.tools.simulation.body import Body
 
 BOOTH = [  # four walls and a roof, with a gap at -x
     {"box_m": box, "kind": "wall"}

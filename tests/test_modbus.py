@@ -12,8 +12,8 @@ from streaming import free_port
 
 from hullguard import FaultKind, HullguardError, Room
 from hullguard.cli.run import DEMO_ROOM
-from hullguard.outputs.systemd import SystemdLink
-from hullguard.runner import Runner
+from hullguard.io.systemd import SystemdLink
+from hullguard.runtime.runner import Runner
 
 needs_mbpoll = pytest.mark.skipif(not shutil.which("mbpoll"), reason="needs mbpoll (Debian has it)")
 ZONES = [{"name": "table", "box_m": [[-1, -1, 0], [0, 0, 2]]}, {"name": "corner", "box_m": [[1, 1, 0], [2, 2, 1]]}]

@@ -10,17 +10,17 @@ import pytest
 from rigs import hullguard, write_video
 
 from hullguard import HullguardError, Room
-from hullguard.calibration.formats import CalibrationFile, read_calibration
-from hullguard.evaluation.panoptic.protocol import BOUNDS_M, RING, Protocol
-from hullguard.evaluation.panoptic.truth import read_skeletons, true_voxels
-from hullguard.evaluation.plan import Plan
 from hullguard.geometry.lens import Lens
 from hullguard.geometry.mesh import voxel_surface
 from hullguard.geometry.raster import Raster
 from hullguard.geometry.voxels import Voxels
+from hullguard.io.sources.playback import Playback
+from hullguard.room.calibration.formats import CalibrationFile, read_calibration
 from hullguard.room.camera import Camera
 from hullguard.room.grid import Grid
-from hullguard.sources.playback import Playback
+from hullguard.tools.evaluate.panoptic.protocol import BOUNDS_M, RING, Protocol
+from hullguard.tools.evaluate.panoptic.truth import read_skeletons, true_voxels
+from hullguard.tools.evaluate.plan import Plan
 
 NAME, FRAMES = "171026_pose1", 4
 GRID = Grid.covering(*BOUNDS_M, 0.05)

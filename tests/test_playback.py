@@ -7,9 +7,9 @@ from PIL import Image
 from rigs import corner_rig, make_room, write_video
 
 from hullguard import HullguardError
+from hullguard.io.sources.playback import Playback
 from hullguard.room.camera_settings import CameraSettings
-from hullguard.sources.playback import Playback
-from hullguard.sources.recording import Video
+from hullguard.room.footage import Video
 
 
 def clock_pictures(fps, seconds, size=(320, 180)):

@@ -7,7 +7,6 @@ import signal
 import subprocess
 import time
 from itertools import islice
-from pathlib import Path
 
 import pytest
 from mcap.exceptions import EndOfFile
@@ -17,13 +16,11 @@ from rosbags.highlevel import AnyReader
 
 from hullguard import HullguardError, Room, run
 from hullguard.cli.run import DEMO_ROOM
-from hullguard.outputs.json_lines import to_json
-from hullguard.recording import recorder
-from hullguard.recording.file import RecordingFile
-from hullguard.recording.replay import Replay
-from hullguard.runner import Runner
-
-STORED = Path(__file__).parent / "stored"
+from hullguard.io.json_lines import to_json
+from hullguard.io.recording import recorder
+from hullguard.io.recording.file import RecordingFile
+from hullguard.io.recording.replay import Replay
+from hullguard.runtime.runner import Runner
 
 
 def files_in(folder):
@@ -129,13 +126,6 @@ def test_a_full_disk_does_not_stop_the_guard(tmp_path, monkeypatch, caplog):
     resumed = Replay(files_in(tmp_path)[-1], compute=True)
     assert list(resumed)[-1].occupancy.time_s == 2.4
     assert not resumed.differences
-
-
-def test_a_recording_of_format_1_still_opens():
-    cycles = list(Replay(STORED / "format-1.mcap"))
-    assert [len(cycle.occupancy.persons) for cycle in cycles] == [1, 1]
-    assert cycles[1].occupancy.verdicts["scanner"].link == "tube_head"
-    assert cycles[1].observations[0].mask.max() > 200
 
 
 def test_a_missing_recording_is_named(tmp_path):

@@ -15,9 +15,9 @@ from streaming import PASSWORD, USERNAME, mjpeg_server
 
 from hullguard import Observation, Room, run
 from hullguard.cli.run import DEMO_ROOM
-from hullguard.remote.messages import to_message
-from hullguard.remote.receiver import Receiver, calibration_key
-from hullguard.sources.playback import Playback
+from hullguard.io.ros.observations import to_message
+from hullguard.io.sources.playback import Playback
+from hullguard.io.sources.receiver import Receiver, calibration_key
 
 pytest.importorskip("cyclonedds", reason="needs the ros extra")
 NAMES = ["cam1", "cam2", "cam3", "cam4"]

@@ -9,13 +9,13 @@ import pytest
 from ros_scenes import CRASHED, GRID, ROOM, VALID_S, cycle, until
 
 from hullguard.errors import HullguardError
+from hullguard.io.ros import loopback, messages, octomap
+from hullguard.io.ros.bus import Bus
+from hullguard.io.ros.inputs import RosJoints
+from hullguard.io.ros.link import RosLink
+from hullguard.io.ros.permits import SPEED_SCALE
+from hullguard.io.ros.types import deserialize, new
 from hullguard.room.ros_settings import RosSettings
-from hullguard.ros import loopback, messages, octomap
-from hullguard.ros.bus import Bus
-from hullguard.ros.inputs import RosJoints
-from hullguard.ros.link import RosLink
-from hullguard.ros.permits import SPEED_SCALE
-from hullguard.ros.types import deserialize, new
 
 pytest.importorskip("cyclonedds")
 DOMAIN = 82
@@ -106,7 +106,7 @@ def test_a_bad_joint_state_is_dropped_and_the_next_is_heard(bus, caplog):
 def test_a_controller_that_starts_later_gets_the_last_speed_scale(bus, link):
     from cyclonedds import domain, qos, sub, topic
 
-    from hullguard.ros.cyclone import _carrier
+    from hullguard.io.ros.cyclone import _carrier
 
     participant = domain.DomainParticipant(DOMAIN)
     scales = topic.Topic(participant, "rt/hullguard/arm/speed_scale", _carrier(SPEED_SCALE))

@@ -11,12 +11,12 @@ import pytest
 from ros_scenes import CRASHED, GRID, cycle
 
 from hullguard.errors import FootageError, RoomError
+from hullguard.io.ros import messages, octomap, pictures
+from hullguard.io.ros.permits import SPEED_SCALE
+from hullguard.io.ros.types import definition, deserialize, new, serialize, typestore
 from hullguard.room.grid import Grid
 from hullguard.room.ros_settings import RosSettings
 from hullguard.room.validation import validate
-from hullguard.ros import messages, octomap, pictures
-from hullguard.ros.permits import SPEED_SCALE
-from hullguard.ros.types import definition, deserialize, new, serialize, typestore
 
 # Computed from the projects' own .msg files. A hash covers the name, type and order of every field, at every depth.
 PUBLIC_HASHES = {

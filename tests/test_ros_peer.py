@@ -12,12 +12,12 @@ import pytest
 from PIL import Image
 from ros_scenes import GRID, ROOM, cycle, until
 
+from hullguard.io.ros import messages
+from hullguard.io.ros.bus import Bus
+from hullguard.io.ros.inputs import RosJoints, subscribe_images
+from hullguard.io.ros.link import RosLink
+from hullguard.io.ros.types import typestore
 from hullguard.room.ros_settings import RosSettings
-from hullguard.ros import messages
-from hullguard.ros.bus import Bus
-from hullguard.ros.inputs import RosJoints, subscribe_images
-from hullguard.ros.link import RosLink
-from hullguard.ros.types import typestore
 
 pytest.importorskip("cyclonedds")
 TESTS = Path(__file__).parent

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 from ros_scenes import VALID_S, until
 
+from hullguard.io.ros.bus import Bus
+from hullguard.io.ros.permits import PERMIT, SPEED_SCALE
+from hullguard.io.ros.types import new
+from hullguard.io.ros.watchdog import Lease
 from hullguard.room.ros_settings import RosSettings
 from hullguard.ros import WATCHDOG_S
-from hullguard.ros.bus import Bus
-from hullguard.ros.permits import PERMIT, SPEED_SCALE
-from hullguard.ros.types import new
-from hullguard.ros.watchdog import Lease
 
 DOMAIN = 83
 LOADED_MACHINE_S = 0.15

@@ -17,16 +17,16 @@ from staging import TABLE, Staging, blanket_over, person
 from hullguard import FaultKind, HullguardError, Room, run
 from hullguard.cli.run import DEMO_ROOM
 from hullguard.faults import RESPONSES
-from hullguard.geometry.distance import pillars
+from hullguard.geometry.distance import column_boxes
 from hullguard.geometry.voxels import Voxels
 from hullguard.mapping.map import Map
 from hullguard.mapping.persons import describe
 from hullguard.room.grid import Grid
 from hullguard.room.safety_settings import SeparationSettings
+from hullguard.room.surface import SurfaceSamples
 from hullguard.safety.governor import Governor
 from hullguard.safety.patient import find_patient
 from hullguard.safety.separation import Separation
-from hullguard.safety.skin import Skin
 
 CUBE = """<robot name="r"><link name="rail"/>
 <link name="head"><collision><geometry><box size="0.2 0.2 0.2"/></geometry></collision></link>
@@ -78,25 +78,27 @@ def test_the_allowed_speed_never_needs_more_than_the_distance(distance_m, delay_
 
 
 def test_the_governor_starts_stopped_and_does_not_chatter():
-    governor, rng = Governor(0.5), np.random.default_rng(0)
+    governors, rng = [Governor()], np.random.default_rng(0)
     allowed = [9.0] * 20 + list(rng.uniform(0.97, 1.04, 50)) + list(rng.choice([0, 0.1], 50)) + [math.nan]
-    scales = [governor.scale(value, number / 20) for number, value in enumerate(allowed)]
+    for number, value in enumerate(allowed):
+        governors.append(governors[-1].after(value, number / 20, resume_s=0.5))
+    scales = [governor.scale for governor in governors[1:]]
     assert [kind for kind, _ in groupby(math.ceil(s) + (s == 1) for s in scales)] == [0, 2, 1, 0]
     assert all(scale <= value for scale, value in zip(scales[:-1], allowed, strict=False))
 
 
 @given(st.integers(0, 10_000))
 def test_distance_is_never_over_the_truth_and_close_to_it(seed):
-    rng, (room, skin) = np.random.default_rng(seed), DEMO
-    values = np.array([rng.uniform(joint.low, joint.high) for joint in skin.robot.joints])
+    rng, (room, surface) = np.random.default_rng(seed), DEMO
+    values = np.array([rng.uniform(joint.low, joint.high) for joint in surface.robot.joints])
     indices = rng.integers(0, room.grid.shape, (12, 3))
-    gap = skin.gap(values, pillars(Voxels.at(room.grid.shape, indices), room.grid.origin_m, 0.05))
-    fine = skin.robot.mesh(values).surface_points(0.015)
+    gap = surface.clearance(values, column_boxes(Voxels.at(room.grid.shape, indices), room.grid.origin_m, 0.05))
+    fine = surface.robot.mesh(values).surface_points(0.015)
     true_m = min(np.linalg.norm((np.abs(fine - c) - 0.025).clip(0), axis=1).min() for c in room.grid.centres_m(indices))
     assert true_m - (0.01 if true_m > 0.2 else 0.05) <= gap.distance_m <= true_m
 
 
-DEMO = (_room := Room.load(DEMO_ROOM)), Skin(_room.robots[0])
+DEMO = (_room := Room.load(DEMO_ROOM)), SurfaceSamples(_room.robots[0])
 
 
 def test_a_robot_runs_slows_and_stops_as_someone_nears(cell):

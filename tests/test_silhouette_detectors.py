@@ -11,11 +11,11 @@ from silhouette_models import CELLS, SIDE, Graph, constant_model, mask_of, paint
 
 from hullguard import Room
 from hullguard.errors import ModelError
-from hullguard.silhouettes.builtin import WEIGHTS
-from hullguard.silhouettes.catalogue import make_segmenter
-from hullguard.silhouettes.detectors.classes import class_numbers
-from hullguard.silhouettes.detectors.instances import Canvas, suppress_overlaps
-from hullguard.sources.playback import Playback
+from hullguard.io.sources.playback import Playback
+from hullguard.perception.silhouettes.builtin import WEIGHTS
+from hullguard.perception.silhouettes.catalogue import make_segmenter
+from hullguard.perception.silhouettes.detectors.classes import class_numbers
+from hullguard.perception.silhouettes.detectors.instances import Canvas, suppress_overlaps
 
 DOG = 16  # among COCO's 80
 # Corners, score and class.

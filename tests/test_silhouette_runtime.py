@@ -6,10 +6,10 @@ FIRST_CALLS = """
 import sys, threading
 from importlib.resources import files
 import numpy as np
-from hullguard.silhouettes.runtime import Network, read_model
+from hullguard.perception.inference import Network, read_model
 
 shape, callers = (1, 32, 32, 3), 8
-network = Network(read_model(files("hullguard.silhouettes") / "person.onnx"), shape, callers)
+network = Network(read_model(files("hullguard.perception.silhouettes") / "person.onnx"), shape, callers)
 together = threading.Barrier(callers)
 sys.setswitchinterval(1e-6)
 

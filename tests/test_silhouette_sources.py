@@ -10,8 +10,8 @@ from silhouette_models import mask_of, source
 
 from hullguard import HullguardError, Room
 from hullguard.errors import ModelError
+from hullguard.perception.silhouettes.catalogue import make_segmenter
 from hullguard.room.silhouette_settings import silhouette_override
-from hullguard.silhouettes.catalogue import make_segmenter
 
 OWN_CLASS = """
 import numpy as np

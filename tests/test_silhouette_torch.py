@@ -10,9 +10,9 @@ from silhouette_models import mask_of, source
 from hullguard import Room
 from hullguard.cli.run import DEMO_ROOM
 from hullguard.errors import ModelError
-from hullguard.silhouettes.catalogue import make_segmenter
-from hullguard.silhouettes.runtime import Network, read_model
-from hullguard.sources.playback import Playback
+from hullguard.io.sources.playback import Playback
+from hullguard.perception.inference import Network, read_model
+from hullguard.perception.silhouettes.catalogue import make_segmenter
 
 REASON = "needs the huggingface extra"
 torch = pytest.importorskip("torch", reason=REASON)

@@ -24,7 +24,7 @@ from training.train import Trainer  # noqa: E402
 
 ROOT = Path(__file__).parents[1]
 WEIGHTS = ROOT / "training/person.safetensors"
-SHIPPED = ROOT / "src/hullguard/silhouettes/person.onnx"
+SHIPPED = ROOT / "src/hullguard/perception/silhouettes/person.onnx"
 
 
 @pytest.fixture(scope="module")

@@ -23,11 +23,11 @@ from viewer_browser import chromium, opened
 from hullguard import HullguardError, Room
 from hullguard.cli.run import DEMO_ROOM
 from hullguard.faults import Fault, FaultKind
-from hullguard.runner import Runner
+from hullguard.io.viewer.feeds import Question, RecordedFeed
+from hullguard.io.viewer.packing import Packer
+from hullguard.io.viewer.server import Viewer
+from hullguard.runtime.runner import Runner
 from hullguard.safety.verdict import Action
-from hullguard.viewer.feeds import Question, RecordedFeed
-from hullguard.viewer.packing import Packer
-from hullguard.viewer.server import Viewer
 
 NAME = '<b>"x"</b>'
 HOST = "127.0.0.1"

@@ -7,7 +7,7 @@ import numpy as np
 from rigs import BOUNDS, write_calibration
 from staging import person
 
-from hullguard.simulation.film import Film
+from hullguard.tools.simulation.camera import SyntheticCamera
 
 ODD_NAME = '<b>"x"</b>'
 FPS = 5
@@ -19,7 +19,7 @@ def walker(time_s, radius_m=1.1):
 
 
 def walk_pictures(camera, frames, lag_s=0.0, radius_m=1.1):
-    film = Film(camera, (384, 216))
+    film = SyntheticCamera(camera, (384, 216))
     walls = film.picture([])
     return [walls | film.mask([walker(number / FPS - lag_s, radius_m)])[..., None] for number in range(frames)]
 

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from training.crops import Batch, Crops
-from training.layers import LAYERS, OUTPUT
-from training.network import PersonNetwork
+from training.layers import OUTPUT
+from training.network import MaskNetwork, PersonNetwork
 from training.onnx_graph import GraphWriter
 from training.photos import find_photos
 
@@ -33,7 +33,7 @@ def fit_slope_and_offset(logits: Tensor, person: Tensor, known: Tensor) -> tuple
 
 
 @torch.no_grad()
-def calibrate(network: PersonNetwork, batches: Sequence[Batch]) -> None:
+def calibrate(network: MaskNetwork, batches: Sequence[Batch]) -> None:
     """The Dice term of the loss makes a network too sure of itself; this takes that back, in the last layer."""
     columns = zip(*((network(batch.rgb), batch.person, batch.known) for batch in batches), strict=True)
     slope, offset = fit_slope_and_offset(*(torch.cat(column)[..., ::3, ::3] for column in columns))
@@ -43,12 +43,12 @@ def calibrate(network: PersonNetwork, batches: Sequence[Batch]) -> None:
 
 
 @torch.no_grad()
-def quantise(network: PersonNetwork, batches: Sequence[Batch]) -> onnx.ModelProto:
+def quantise(network: MaskNetwork, batches: Sequence[Batch]) -> onnx.ModelProto:
     """A layer's range is its mean peak over the crops: the rare higher peak is worth less than finer steps."""
-    peaks, means = ({layer.name: [] for layer in LAYERS} for _ in range(2))
+    peaks, means = ({layer.name: [] for layer in network.layers} for _ in range(2))
     for batch in batches:
         maps = network.feature_maps(batch.rgb)
-        for layer in LAYERS:
+        for layer in network.layers:
             peaks[layer.name].append(maps[layer.name].abs().amax((1, 2, 3)).mean().item())
             means[layer.name].append(maps[layer.source].mean((0, 2, 3)).numpy())
     ranges = {name: float(np.mean(values)) for name, values in peaks.items()}

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from hullguard.silhouettes.runtime import import_openvino
+from hullguard.perception.inference import import_openvino
 from training.layers import STRIDE
 from training.photos import Picture
 

@@ -1,13 +1,14 @@
-"""The person network in PyTorch: RGB in 0..255 (N, 3, H, W) to person logits (N, 1, H/2, W/2)."""
+"""A table of layers as a PyTorch network, from planes in 0..255 (N, C, H, W) to the logits of a mask."""
 
 from pathlib import Path
+from typing import ClassVar, Self
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training.layers import CONVOLUTIONS, GROUP_OF, INPUT, LAYERS, OUTPUT, STEM, Convolution, Layer, Merge
+from training.layers import INPUT, LAYERS, OUTPUT, Convolution, Layer, Merge
 
 # ImageNet's, which the starting weights expect.
 COLOUR_MEAN = torch.tensor([123.675, 116.28, 103.53]).view(1, 3, 1, 1)
@@ -18,25 +19,35 @@ def normalise(rgb: Tensor) -> Tensor:
     return (rgb - COLOUR_MEAN.to(rgb.device)) / COLOUR_SPREAD.to(rgb.device)
 
 
-def stem_input(rgb: Tensor) -> Tensor:
-    """Padded with black before it is normalised, so that the export can fold the normalisation into the stem."""
-    return normalise(functional.pad(rgb, [STEM.padding] * 4))
+class MaskNetwork(nn.Module):
+    """The first of its `layers` reads the input, and the last gives a 2 x 2 block of logits for each of its pixels."""
 
-
-class PersonNetwork(nn.Module):
-    """The layers of `training.layers`, with `widths[group]` channels in each group."""
+    layers: ClassVar[tuple[Layer, ...]]
+    mean: ClassVar[Tensor]  # of each input plane
+    spread: ClassVar[Tensor]
 
     def __init__(self, widths: dict[str, int]) -> None:
+        """`widths` gives the channels of each group of layers."""
         super().__init__()
-        self.widths = widths
+        self.widths, group_of = widths, {INPUT: INPUT} | {layer.name: layer.group for layer in self.layers}
         self.convs, self.norms = nn.ModuleDict(), nn.ModuleDict()
-        for layer in CONVOLUTIONS:
-            padding = 0 if layer is STEM else layer.padding
-            channels = widths[GROUP_OF[layer.source]], widths[layer.group]
+        for layer in self.convolutions():
+            padding = 0 if layer.source == INPUT else layer.padding
+            channels = widths[group_of[layer.source]], widths[layer.group]
             self.convs[layer.name] = nn.Conv2d(
                 *channels, layer.kernel, layer.stride, padding, layer.dilation, bias=False
             )
             self.norms[layer.name] = nn.BatchNorm2d(widths[layer.group], momentum=0.03)
+
+    @classmethod
+    def convolutions(cls) -> list[Convolution]:
+        return [layer for layer in cls.layers if isinstance(layer, Convolution)]
+
+    @classmethod
+    def stem_input(cls, planes: Tensor) -> Tensor:
+        """Padded with zeros before it is normalised, so that the export can fold the normalisation into the stem."""
+        padded = functional.pad(planes, [cls.convolutions()[0].padding] * 4)
+        return (padded - cls.mean.to(planes.device)) / cls.spread.to(planes.device)
 
     def before_relu(self, layer: Convolution, maps: dict[str, Tensor]) -> Tensor:
         conv, norm, source = self.convs[layer.name], self.norms[layer.name], maps[layer.source]
@@ -54,8 +65,8 @@ class PersonNetwork(nn.Module):
 
     def feature_maps(self, rgb: Tensor) -> dict[str, Tensor]:
         """The output of every layer, by name."""
-        maps = {INPUT: stem_input(rgb)}
-        for layer in LAYERS:
+        maps = {INPUT: self.stem_input(rgb)}
+        for layer in self.layers:
             maps[layer.name] = self.run_layer(layer, maps)
         return maps
 
@@ -76,14 +87,21 @@ class PersonNetwork(nn.Module):
         partial.replace(path)
 
     @classmethod
-    def load(cls, path: Path) -> "PersonNetwork":
+    def load(cls, path: Path) -> Self:
         """The widths are read from the shapes in the file."""
         state = load_file(path)
-        if any(f"convs.{layer.name}.weight" not in state for layer in CONVOLUTIONS):
+        if any(f"convs.{layer.name}.weight" not in state for layer in cls.convolutions()):
             raise SystemExit(f"{path}: has other layers than this release's network. See CHANGELOG.md.")
-        network = cls({INPUT: 3} | {layer.group: len(state[f"convs.{layer.name}.weight"]) for layer in CONVOLUTIONS})
+        widths = {layer.group: len(state[f"convs.{layer.name}.weight"]) for layer in cls.convolutions()}
+        network = cls({INPUT: cls.mean.numel()} | widths)
         network.load_state_dict(state)
         return network.eval().to(memory_format=torch.channels_last)
+
+
+class PersonNetwork(MaskNetwork):
+    """From RGB to person logits of half its size."""
+
+    layers, mean, spread = LAYERS, COLOUR_MEAN, COLOUR_SPREAD
 
 
 def logits_of(maps: dict[str, Tensor]) -> Tensor:

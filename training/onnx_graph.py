@@ -5,8 +5,8 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
-from training.layers import INPUT, LAYERS, OUTPUT, STEM, Convolution, Merge
-from training.network import COLOUR_MEAN, COLOUR_SPREAD, PersonNetwork
+from training.layers import INPUT, OUTPUT, Convolution, Merge
+from training.network import MaskNetwork
 
 # Without VNNI, x86 sums two products of a byte and a weight in 16 bits, which overflows past 7-bit weights.
 LARGEST_WEIGHT = 63
@@ -15,7 +15,7 @@ LARGEST_WEIGHT = 63
 class GraphWriter:
     """`ranges` holds each layer's largest output; `input_means` the mean of each channel that it reads."""
 
-    def __init__(self, network: PersonNetwork, ranges: dict[str, float], input_means: dict[str, np.ndarray]) -> None:
+    def __init__(self, network: MaskNetwork, ranges: dict[str, float], input_means: dict[str, np.ndarray]) -> None:
         self._network, self._ranges, self._input_means = network, ranges, input_means
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
@@ -25,7 +25,7 @@ class GraphWriter:
         # Rounding whole numbers is optimised away, and the stem then runs in floats; rounding 0..1 is not.
         floats = self._node("Cast", "floats", planes, to=TensorProto.FLOAT)
         outputs = {INPUT: self._quantised(self._node("Mul", "shares", floats, self._constant(1 / 255)), 1.0)}
-        for layer in LAYERS:
+        for layer in self._network.layers:
             source = outputs[layer.source]
             if isinstance(layer, Merge):
                 scales = self._constant([1, 1, 2, 2])
@@ -35,18 +35,19 @@ class GraphWriter:
             else:
                 outputs[layer.name] = self._convolution(layer, outputs)
         self._node("DepthToSpace", "logits", outputs[OUTPUT], blocksize=2, mode="CRD")
-        rgb = helper.make_tensor_value_info(INPUT, TensorProto.UINT8, ["n", "h", "w", 3])
-        logits = helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["n", 1, "half_h", "half_w"])
-        graph = helper.make_graph(self._nodes, "person", [rgb], [logits], self._constants)
+        rgb = helper.make_tensor_value_info(INPUT, TensorProto.UINT8, ["n", "h", "w", self._network.mean.numel()])
+        logits = helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["n", 1, "mask_h", "mask_w"])
+        graph = helper.make_graph(self._nodes, type(self._network).__name__, [rgb], [logits], self._constants)
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
 
     def _convolution(self, layer: Convolution, outputs: dict[str, str]) -> str:
         weight, bias = (tensor.numpy() for tensor in self._network.folded(layer))
         input_mean = self._input_means[layer.name][:, None, None]
-        if layer is STEM:  # the graph feeds it 0..1
-            weight = weight / COLOUR_SPREAD.numpy()
-            bias = bias - (weight * COLOUR_MEAN.numpy()).sum(axis=(1, 2, 3))
-            weight, input_mean = 255 * weight, (input_mean * COLOUR_SPREAD.numpy() + COLOUR_MEAN.numpy()) / 255
+        if layer.source == INPUT:  # the graph feeds it 0..1
+            mean, spread = self._network.mean.numpy(), self._network.spread.numpy()
+            weight = weight / spread
+            bias = bias - (weight * mean).sum(axis=(1, 2, 3))
+            weight, input_mean = 255 * weight, (input_mean * spread + mean) / 255
         steps = np.abs(weight).max(axis=(1, 2, 3), keepdims=True).clip(1e-12) / LARGEST_WEIGHT
         levels = np.round(weight / steps)
         bias = bias + ((weight - levels * steps) * input_mean).sum(axis=(1, 2, 3))  # rounding must not shift the mean

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from training.layers import GROUP_OF, INPUT, LAYERS, STEM, Convolution
-from training.network import PersonNetwork, stem_input
+from training.network import PersonNetwork
 
 RIDGE = 0.01  # pull towards the wide network's own weights, as a share of the mean input variance
 SAMPLES_PER_BATCH = 2048
@@ -45,7 +45,7 @@ def refit(wide: PersonNetwork, kept: dict[str, Tensor], pictures: Sequence[Tenso
     """Layer by layer, each from the narrow network's own inputs, so that it also mends the errors of those before."""
     narrow = PersonNetwork({group: len(channels) for group, channels in kept.items()}).eval()
     narrow.to(memory_format=torch.channels_last)
-    both_maps = [({INPUT: stem_input(rgb)}, {INPUT: stem_input(rgb)}) for rgb in pictures]
+    both_maps = [({INPUT: PersonNetwork.stem_input(rgb)}, {INPUT: PersonNetwork.stem_input(rgb)}) for rgb in pictures]
     for layer in LAYERS:
         inputs, targets = [], []
         for wide_maps, narrow_maps in both_maps:

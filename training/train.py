@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from hullguard.sources.prefetch import prefetched
+from hullguard.io.sources.prefetch import prefetched
 from training.crops import Batch, Crops
 from training.distil import Distiller, Targets
 from training.layers import STEM

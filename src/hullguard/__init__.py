@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hullguard.core.observation import Frame, Observation
+    from hullguard.core.person import Person
     from hullguard.errors import HullguardError
     from hullguard.faults import Fault, FaultKind
     from hullguard.guard import Guard
-    from hullguard.observation import Frame, Observation
     from hullguard.occupancy import Occupancy
-    from hullguard.person import Person
     from hullguard.room.room import Room
-    from hullguard.runner import run
+    from hullguard.runtime.runner import run
     from hullguard.safety.verdict import Action, Verdict
 
 __all__ = [
@@ -34,15 +34,15 @@ _MODULES = {
     "Action": "safety.verdict",
     "Fault": "faults",
     "FaultKind": "faults",
-    "Frame": "observation",
+    "Frame": "core.observation",
     "Guard": "guard",
     "HullguardError": "errors",
-    "Observation": "observation",
+    "Observation": "core.observation",
     "Occupancy": "occupancy",
-    "Person": "person",
+    "Person": "core.person",
     "Room": "room.room",
     "Verdict": "safety.verdict",
-    "run": "runner",
+    "run": "runtime.runner",
 }
 
 

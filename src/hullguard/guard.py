@@ -4,35 +4,52 @@ import logging
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hullguard.arrays import Floats, Picture, as_point
-from hullguard.attention import Attention
-from hullguard.commands import Attach, Command, ConfirmEmpty, Detach, Interrupt, Reset
+from hullguard.core.arrays import Floats, Picture, as_point
+from hullguard.core.commands import Attach, Command, ConfirmEmpty, Detach, Interrupt, Reset
+from hullguard.core.observation import Frame, Observation
 from hullguard.errors import HullguardError, ModelError
 from hullguard.faults import Fault, FaultKind
-from hullguard.health.monitor import Monitor
-from hullguard.mapping.fusion import Fusion
-from hullguard.mapping.map import Instant, Map
+from hullguard.mapping.fusion import Fusion, FusionState
+from hullguard.mapping.map import Map, MapInput
 from hullguard.mapping.vote import Vote
-from hullguard.observation import Frame, Observation
-from hullguard.observer import Observer
-from hullguard.occupancy import Occupancy, can_be_believed
-from hullguard.robot_states import Joints, RobotStates
+from hullguard.occupancy import Occupancy, is_trustworthy
+from hullguard.perception.health.monitor import CameraState, Monitor
+from hullguard.perception.observer import Observer
+from hullguard.perception.regions import RegionsOfInterest
+from hullguard.perception.silhouettes import Segmenter
+from hullguard.room.robot_states import Joints, RobotStates
 from hullguard.room.room import Room
 from hullguard.room.safety_settings import WALKING_M_PER_S
+from hullguard.safety.decision import SafetyState, decide
 from hullguard.safety.patient import zone_box_m
 from hullguard.safety.reach import short_bounds
-from hullguard.safety.supervisor import Supervisor
 from hullguard.safety.verdict import Action, Verdict
 from hullguard.safety.zones import zone_voxels
-from hullguard.silhouettes import Segmenter
 
 log = logging.getLogger("hullguard")
+
+
+# Raise it with any change to the state or to what is computed from it: a replay is exact only within one version.
+STATE_VERSION = 2
+
+
+@dataclass(frozen=True, eq=False)
+class GuardState:
+    """All that a guard carries from one `step` to the next."""
+
+    robots: RobotStates
+    cameras: tuple[CameraState, ...]
+    fusion: FusionState | None  # the paper's vote remembers nothing
+    safety: SafetyState
+    regions: RegionsOfInterest | None
+    faults: tuple[Fault, ...]
+    carrier_zones_m: dict[str, Floats]
 
 
 class Guard:
@@ -40,8 +57,6 @@ class Guard:
 
     Call `update`, `observe` and `step` from one thread. Any thread may call the others, which act on the next map.
     """
-
-    remembers = "attention", "robots", "_method", "_monitor", "_supervisor", "_faults", "_carrier_zones_m"
 
     def __init__(
         self,
@@ -54,11 +69,12 @@ class Guard:
         observations need not load a network: `observes=False`."""
         self.room, self._clock, self._zones = room, clock, zone_voxels(room)
         self._observer = Observer(room, segmenter) if observes else None
-        self._method = Vote(room) if room.settings.method == "vote" else Fusion(room)
+        self._fusion = Fusion(room) if room.settings.method == "fusion" else None
+        self._method = self._fusion or Vote(room)
         self._monitor = Monitor(room, self._method.min_cameras)
-        self.robots = RobotStates(room.robots)
-        self._supervisor = Supervisor(room, self.robots)
-        self.attention: Attention | None = None
+        self.robots = RobotStates.unreported(room.robots)
+        self._safety = SafetyState()
+        self.regions: RegionsOfInterest | None = None
         self._faults: tuple[Fault, ...] = ()
         self._carrier_zones_m: dict[str, Floats] = {}
         self._commands: deque[Command] = deque()
@@ -67,6 +83,20 @@ class Guard:
         self.warnings = short_bounds(room, self._method.entrances)
         for warning in self.warnings:
             log.warning("Warning: %s", warning)
+
+    @property
+    def state(self) -> GuardState:
+        fusion = self._fusion.state if self._fusion else None
+        return GuardState(
+            self.robots, self._monitor.state, fusion, self._safety, self.regions, self._faults, self._carrier_zones_m
+        )
+
+    def restore(self, state: GuardState) -> None:
+        """Go on from the state of another guard of the same room."""
+        self.robots, self._monitor.state, self._safety = state.robots, state.cameras, state.safety
+        self.regions, self._faults, self._carrier_zones_m = state.regions, state.faults, state.carrier_zones_m
+        if self._fusion and state.fusion:
+            self._fusion.state = state.fusion
 
     def update(self, pictures: Mapping[str, Picture | None], time_s: float, joints: Joints | None = None) -> Occupancy:
         """Map uint8 RGB pictures, given by camera name and taken at `time_s`. A camera without a picture is blind."""
@@ -78,25 +108,36 @@ class Guard:
         if self._observer is None:
             raise HullguardError("This guard was made with observes=False, and takes no pictures.")
         time_s = max((frame.capture_time_s for frame in frames), default=0.0)
-        robots, method = self.robots.mesh(joints or {}), self._method
+        robots, fusion = self.robots.reported(joints or {}, time_s).mesh, self._fusion
 
-        def preview(first: list[Observation]) -> Attention:
-            return method.preview(Instant(time_s, self._by_camera(first), robots))
+        def preview(first: list[Observation]) -> RegionsOfInterest:
+            if fusion is None:
+                return RegionsOfInterest(time_s, robots=robots)
+            return fusion.preview(MapInput(time_s, self._by_camera(first), robots))
 
-        return self._observer.observe(frames, self.attention, preview, method.anticipate, method.chores(robots))
+        def precompute(seen: Observation) -> None:
+            # The map will ask the same and find it ready. Here it runs beside another camera's networks.
+            if fusion and not seen.faults:
+                fusion.evidence(seen, robots)
+
+        return self._observer.observe(frames, self.regions, preview, precompute)
 
     def step(self, observations: Iterable[Observation], robot_states: Joints, now_s: float) -> Occupancy:
         """Map silhouettes. Reads no clock and no file, so the same calls give the same maps."""
         if not math.isfinite(now_s):
             raise HullguardError(f"The time must be a finite number of seconds, not {now_s}.")
-        views = self._monitor.judge(self._by_camera(observations), now_s, self.attention)
-        self.robots.report(robot_states, now_s)
-        self._obey()
-        self._carry_memory()
-        found = self._method.map(Instant(now_s, views.usable, self.robots.mesh()), WALKING_M_PER_S * views.skew_s)
-        self.attention = None if self.room.settings.stills else found.attention
+        views = self._monitor.judge(self._by_camera(observations), now_s, self.regions)
+        self.robots = self.robots.reported(robot_states, now_s)
+        self._apply_commands()
+        if self._fusion:
+            self._carry_memory(self._fusion)
+        found = self._method.map(MapInput(now_s, views.usable, self.robots.mesh), WALKING_M_PER_S * views.skew_s)
+        self.regions = None if self.room.settings.stills else found.regions
         noticed = [*views.faults, *(Fault(FaultKind.STALE_JOINTS, robot=name) for name in self.robots.stale(now_s))]
-        verdicts, faults = self._supervisor.judge(found, noticed, views.newest_s, now_s)
+        self._safety, verdicts = decide(
+            self._safety, found, self.robots, now_s, room=self.room, faults=noticed, captured_s=views.newest_s
+        )
+        faults = tuple(dict.fromkeys([*noticed, *self._safety.held]))
         self._log_changes(faults)
         return self._occupancy(found, faults, verdicts, now_s)
 
@@ -134,57 +175,61 @@ class Guard:
     def command(self, command: Command) -> None:
         self._commands.append(command)
 
-    def _obey(self) -> None:
+    def _apply_commands(self) -> None:
         self.last_commands = tuple(self._commands.popleft() for _ in range(len(self._commands)))
         for command in self.last_commands:
             match command:
                 case Interrupt():
-                    self._supervisor.interrupt()
+                    self._safety = self._safety.interrupted()
                 case Reset():
                     log.warning("Reset.")
-                    self._supervisor.reset()
+                    self._safety = self._safety.reset()
                     if self._observer:
                         self._observer.reset()
                 case ConfirmEmpty(operator):
                     log.warning("The room was confirmed to be empty by %r.", operator)
-                    self._supervisor.reset(FaultKind.PERSON_LOST)
-                    self._method.confirm_empty()
+                    self._safety = self._safety.reset(FaultKind.PERSON_LOST)
+                    if self._fusion:
+                        self._fusion.confirm_empty()
                     if self._observer:
                         self._observer.relearn()
                 case Attach(robot, name, link, box_m):
-                    self.robots.robots[robot] = self.robots.robot(robot).without(name).holding(name, link, box_m)
+                    laden = self.robots.robot(robot).without(name).with_attachment(name, link, box_m)
+                    self.robots = self.robots.with_robot(laden)
                 case Detach(robot, name):
-                    self.robots.robots[robot] = self.robots.robot(robot).without(name)
+                    self.robots = self.robots.with_robot(self.robots.robot(robot).without(name))
 
-    def _carry_memory(self) -> None:
+    def _carry_memory(self, fusion: Fusion) -> None:
         """What is remembered on a moving table moves with it, in whole voxels."""
         voxel_m = self.room.grid.voxel_m
-        for stated in self.room.settings.robots:
-            if stated.patient_mode and stated.patient_mode.carriers and self.robots.known(stated.name):
+        for config in self.room.settings.robots:
+            if config.patient_mode and config.patient_mode.carriers and self.robots.known(config.name):
                 zone_m = zone_box_m(
-                    stated.patient_mode, self.robots.robot(stated.name), self.robots.values[stated.name]
+                    config.patient_mode, self.robots.robot(config.name), self.robots.values[config.name]
                 )
-                earlier_m = self._carrier_zones_m.setdefault(stated.name, zone_m)
+                earlier_m = self._carrier_zones_m.setdefault(config.name, zone_m)
                 if (steps := np.round((zone_m - earlier_m).mean(axis=0) / voxel_m).astype(int)).any():
-                    self._method.carry(self.room.grid.voxels_in(*earlier_m), steps)
-                    self._carrier_zones_m[stated.name] = zone_m + (earlier_m - zone_m).mean(axis=0) + steps * voxel_m
+                    fusion.carry(self.room.grid.voxels_in(*earlier_m), steps)
+                    self._carrier_zones_m[config.name] = zone_m + (earlier_m - zone_m).mean(axis=0) + steps * voxel_m
 
     def _occupancy(
         self, found: Map, faults: tuple[Fault, ...], verdicts: dict[str, Verdict], now_s: float
     ) -> Occupancy:
-        zones = {name: bool(zone & found.keep_out) or not can_be_believed(faults) for name, zone in self._zones.items()}
+        zones = {name: bool(zone & found.keep_out) or not is_trustworthy(faults) for name, zone in self._zones.items()}
         return Occupancy(
-            now_s,
-            now_s + self.room.settings.valid_s,
-            self.room.grid,
-            found.probability,
-            *(found.people.array(), found.keep_out.array(), found.blind.array()),
-            found.persons,
-            faults,
-            MappingProxyType(verdicts),
-            MappingProxyType(zones),
-            {name: self.robots.skin(name) for name in self.robots.robots},
-            self._clock,
+            time_s=now_s,
+            valid_until_s=now_s + self.room.settings.valid_s,
+            grid=self.room.grid,
+            probability=found.probability,
+            people=found.people.array(),
+            keep_out=found.keep_out.array(),
+            blind=found.blind.array(),
+            persons=found.persons,
+            faults=faults,
+            verdicts=MappingProxyType(verdicts),
+            zones=MappingProxyType(zones),
+            _surfaces={name: self.robots.surface(name) for name in self.robots.robots},
+            _clock=self._clock,
         )
 
     def _log_changes(self, faults: tuple[Fault, ...]) -> None:

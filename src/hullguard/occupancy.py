@@ -7,22 +7,22 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hullguard.arrays import Bools, Floats, read_only
+from hullguard.core.arrays import Bools, Floats, read_only
+from hullguard.core.person import Person
 from hullguard.errors import HullguardError
 from hullguard.faults import HALTS, Fault, FaultKind
-from hullguard.geometry.distance import pillars
+from hullguard.geometry.distance import column_boxes
 from hullguard.geometry.voxels import Voxels
-from hullguard.person import Person
 from hullguard.room.grid import Grid
+from hullguard.room.surface import SurfaceSamples
 from hullguard.safety import queries
-from hullguard.safety.skin import Skin
 from hullguard.safety.verdict import Verdict
 
-_DOUBT_THE_MAP = {FaultKind.LOW_COVERAGE, FaultKind.MOVED, FaultKind.SWAPPED, *HALTS}
+_UNTRUSTWORTHY = {FaultKind.LOW_COVERAGE, FaultKind.MOVED, FaultKind.SWAPPED, *HALTS}
 
 
-def can_be_believed(faults: Sequence[Fault]) -> bool:
-    return not any(fault.kind in _DOUBT_THE_MAP for fault in faults)
+def is_trustworthy(faults: Sequence[Fault]) -> bool:
+    return not any(fault.kind in _UNTRUSTWORTHY for fault in faults)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +40,8 @@ class Occupancy:
     faults: tuple[Fault, ...]
     verdicts: Mapping[str, Verdict]  # by robot
     zones: Mapping[str, bool]  # by name: whether anyone may be in it
-    _skins: Mapping[str, Skin] = field(repr=False)
-    _clock: Callable[[], float] | None = field(repr=False)  # a live room's
+    _surfaces: Mapping[str, SurfaceSamples] = field(default_factory=dict, repr=False)
+    _clock: Callable[[], float] | None = field(default=None, repr=False)  # a live room's
 
     def __post_init__(self) -> None:
         for array in (self.probability, self.people, self.keep_out, self.blind):
@@ -51,14 +51,14 @@ class Occupancy:
         """Whether queries may rely on this map. A live room's map knows the time; for others, give it."""
         if now_s is None:
             now_s = self._clock() if self._clock else self.time_s
-        return now_s <= self.valid_until_s and can_be_believed(self.faults)
+        return now_s <= self.valid_until_s and is_trustworthy(self.faults)
 
     def distance(self, points_m: ArrayLike, now_s: float | None = None) -> tuple[Floats, Floats]:
         """From (..., 3) points to `keep_out`: metres, and unit vectors that lead away from it.
 
         Both are 0 inside it, outside the grid, and on a map that is not fresh.
         """
-        return queries.distances(points_m, self._pillars, self.grid, self.is_fresh(now_s))
+        return queries.distances(points_m, self._column_boxes, self.grid, self.is_fresh(now_s))
 
     def distance_field(self, now_s: float | None = None) -> Floats:
         """For each voxel, the least distance from any point of it to `keep_out`; all 0 on a map that is not fresh."""
@@ -72,16 +72,16 @@ class Occupancy:
         self, robot: str, waypoints: Sequence[Mapping[str, float]], margin_m: float = 0.0, now_s: float | None = None
     ) -> bool:
         """Whether a robot that moves straight between joint values keeps `margin_m` from `keep_out`, as it is now."""
-        if robot not in self._skins:
-            raise HullguardError(f"The room has no robot {robot!r}. It has: {', '.join(self._skins) or 'none'}.")
-        return queries.stays_clear(self._skins[robot], waypoints, margin_m, self._pillars, self.grid) and self.is_fresh(
-            now_s
-        )
+        if robot not in self._surfaces:
+            raise HullguardError(f"The room has no robot {robot!r}. It has: {', '.join(self._surfaces) or 'none'}.")
+        return queries.stays_clear(
+            self._surfaces[robot], waypoints, margin_m, self._column_boxes, self.grid
+        ) and self.is_fresh(now_s)
 
     @cached_property
     def _kept(self) -> Voxels:
         return Voxels.of(self.keep_out)
 
     @cached_property
-    def _pillars(self) -> Floats:
-        return pillars(self._kept, self.grid.origin_m, self.grid.voxel_m)
+    def _column_boxes(self) -> Floats:
+        return column_boxes(self._kept, self.grid.origin_m, self.grid.voxel_m)

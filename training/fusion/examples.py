@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from hullguard.arrays import Array
+from hullguard.core.arrays import Array
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels
-from hullguard.mapping.survey import Surveyor
-from hullguard.simulation.errors import flawed_mask
-from hullguard.simulation.film import Film
-from hullguard.simulation.rooms import Stage
+from hullguard.mapping.extraction import FeatureExtractor
+from hullguard.tools.simulation.camera import SyntheticCamera
+from hullguard.tools.simulation.errors import noisy_mask
+from hullguard.tools.simulation.rooms import RandomRoom
 
 CAMERA_COUNTS = (2, 2, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4, 5, 5, 6, 8)
 FRAMES_PER_ROOM = 4
@@ -21,21 +21,21 @@ MAX_CANDIDATES = 40_000
 def examples_of(seed: int) -> list[dict[str, Array]]:
     rng = np.random.default_rng(seed)
     declared, error = rng.choice([1, 1, 1, 0.6, 0]), rng.choice([0, 0, 0, 0.15, 0.3, 0.6, 1.0])
-    stage = Stage.random(rng, int(rng.choice(CAMERA_COUNTS)), declared, error)
-    grid, surveyor = stage.room.grid, Surveyor(stage.room)
-    sizes = [(2 * sight.size_wh[0], 2 * sight.size_wh[1]) for sight in surveyor.sights]
-    films = [Film(camera, size, stage.solids) for camera, size in zip(stage.cameras, sizes, strict=True)]
+    stage = RandomRoom.random(rng, int(rng.choice(CAMERA_COUNTS)), declared, error)
+    grid, extractor = stage.room.grid, FeatureExtractor(stage.room)
+    sizes = [(2 * visibility.size_wh[0], 2 * visibility.size_wh[1]) for visibility in extractor.visibilities]
+    films = [SyntheticCamera(camera, size, stage.solids) for camera, size in zip(stage.cameras, sizes, strict=True)]
     examples = []
     for _ in range(FRAMES_PER_ROOM):
         bodies = stage.crowd(rng, int(rng.choice([1, 1, 1, 2, 2, 3, 4, 5])))
-        sloppiness, hard_edges = rng.choice([0, 0.5, 0.7, 0.8, 1, 1, 1.4, 1.9]), rng.random() < 0.12
+        error_level, hard_edges = rng.choice([0, 0.5, 0.7, 0.8, 1, 1, 1.4, 1.9]), rng.random() < 0.12
         people = bodies + stage.bystanders(rng, int(rng.choice([0, 0, 1, 2])))
-        shown = people + stage.decoys(rng, rng.poisson(2 * sloppiness))
-        masks = [flawed_mask(rng, film.owners(shown), sloppiness, len(people), hard_edges) for film in films]
+        shown = people + stage.decoys(rng, rng.poisson(2 * error_level))
+        masks = [noisy_mask(rng, film.owners(shown), error_level, len(people), hard_edges) for film in films]
         true = np.any([np.zeros(grid.shape, bool), *(body.voxels(grid) for body in bodies)], axis=0)
         # Half of the time there is a last map, in which people stood a step away.
         earlier = np.roll(true, rng.integers(-3, 4, 2), (0, 1)) & (rng.random() < 0.5)
-        features = surveyor.survey(masks, Mesh.joined([]), Voxels.of(earlier)).features
+        features = extractor.extraction(masks, Mesh.joined([]), Voxels.of(earlier)).features
         if 0 < len(features.indices) <= MAX_CANDIDATES:
             arrays = {
                 "indices": features.indices.astype(np.int16),

@@ -24,7 +24,7 @@ Existing = Annotated[Path, Option(metavar="FILE", help="The calibration to start
 
 
 def _free_output(folder: Path, output: Path | None, overwrite: bool) -> Path:
-    from hullguard.outputs.paths import refuse_to_overwrite
+    from hullguard.core.paths import refuse_to_overwrite
 
     output = output or folder / "calibration.toml"
     refuse_to_overwrite(output, overwrite)
@@ -46,8 +46,8 @@ def board(
     overwrite: Overwrite = False,
 ) -> None:
     """Write the board to print."""
-    from hullguard.calibration.board.pattern import MARGIN_M, Board
-    from hullguard.outputs.paths import refuse_to_overwrite, whole_file
+    from hullguard.core.paths import refuse_to_overwrite, whole_file
+    from hullguard.tools.calibrate.pattern import MARGIN_M, Board
 
     if file.suffix.lower() != ".pdf":
         raise BadParameter(f"{file}: the name must end in .pdf.")
@@ -75,8 +75,8 @@ def cameras(
     accept: Accept = False,
 ) -> None:
     """Find lenses, poses, scale and floor."""
-    from hullguard.calibration.board import footage, pattern, solve
     from hullguard.cli import calibrate_session as session
+    from hullguard.tools.calibrate import footage, pattern, solve
 
     if not (size := re.fullmatch(r"([1-9]\d+)x([1-9]\d+)", usb_size)):
         raise BadParameter(f"--usb-size {usb_size}: give a width and a height, such as 1920x1080.")
@@ -105,8 +105,8 @@ def redo(
     accept: Accept = False,
 ) -> None:
     """Find one camera's pose again, and keep all else."""
-    from hullguard.calibration.board import footage, pattern, solve
     from hullguard.cli import calibrate_session as session
+    from hullguard.tools.calibrate import footage, pattern, solve
 
     printed, sources = pattern.Board.parse(squares, square_mm, dictionary), footage.sources_of(folder)
     _check_names([camera], list(sources))
@@ -132,8 +132,8 @@ def floor(
     accept: Accept = False,
 ) -> None:
     """Give floor and scale to a calibration that has none."""
-    from hullguard.calibration.board import footage, pattern, solve
     from hullguard.cli import calibrate_session as session
+    from hullguard.tools.calibrate import footage, pattern, solve
 
     printed, sources = pattern.Board.parse(squares, square_mm, dictionary), footage.sources_of(folder)
     output = _free_output(folder, output, overwrite)
@@ -152,9 +152,9 @@ def measure(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a page that measures furniture and points by clicks in two views."""
-    from hullguard.calibration.board.measure_page import measure_page, snapshot
-    from hullguard.outputs.paths import refuse_to_overwrite, whole_file
+    from hullguard.core.paths import refuse_to_overwrite, whole_file
     from hullguard.room.room import Room
+    from hullguard.tools.calibrate.measure_page import measure_page, snapshot
 
     refuse_to_overwrite(page, overwrite)
     loaded = Room.load(room)
@@ -167,6 +167,6 @@ def measure(
 @app.command()
 def robot(points: Annotated[Path, Argument(metavar="POINTS.csv", help="Points in both frames, in metres.")]) -> None:
     """Print a robot's base, from four or more touched or seen points."""
-    from hullguard.calibration.board.robot_base import base_line
+    from hullguard.tools.calibrate.robot_base import base_line
 
     print(base_line(points))

@@ -6,21 +6,21 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from hullguard.arrays import Size
-from hullguard.calibration.board import floor
-from hullguard.calibration.board.footage import Search
-from hullguard.calibration.board.pattern import Board
-from hullguard.calibration.board.quality import MIN_COVERAGE, MIN_SHARED, coverage, size_error
-from hullguard.calibration.board.solve import Result
-from hullguard.calibration.board.take import Take
-from hullguard.calibration.board.writer import anipose_text
-from hullguard.calibration.formats import read_calibration
 from hullguard.cli.terminal import console, log_shown, progress_bar, stop_requests
+from hullguard.core.arrays import Size
+from hullguard.core.paths import whole_file
 from hullguard.errors import CalibrationError
-from hullguard.outputs.paths import whole_file
+from hullguard.room.calibration.formats import read_calibration
 from hullguard.room.camera import Camera
 from hullguard.room.camera_settings import CameraSettings
 from hullguard.room.discovery import same_name
+from hullguard.tools.calibrate import floor
+from hullguard.tools.calibrate.capture import BoardCapture
+from hullguard.tools.calibrate.footage import Search
+from hullguard.tools.calibrate.pattern import Board
+from hullguard.tools.calibrate.quality import MIN_COVERAGE, MIN_SHARED, coverage, size_error
+from hullguard.tools.calibrate.solve import Result
+from hullguard.tools.calibrate.writer import anipose_text
 
 ADVICE_EVERY_S = 5.0
 
@@ -36,7 +36,7 @@ def known_cameras(path: Path, sources: Mapping[str, CameraSettings]) -> dict[str
     return {renamed.get(old, old): replace(camera, name=renamed.get(old, old)) for old, camera in cameras.items()}
 
 
-def still_missing(take: Take, known: Mapping[str, Camera], only: str | None = None) -> str:
+def still_missing(take: BoardCapture, known: Mapping[str, Camera], only: str | None = None) -> str:
     """`only` is the one camera that is redone."""
     instants, wants = take.instants(), []
     for name in [only] if only else take.names:
@@ -53,7 +53,7 @@ def still_missing(take: Take, known: Mapping[str, Camera], only: str | None = No
     return "\n".join(wants) or f"Enough pauses. {last_step}"
 
 
-def floor_missing(take: Take, _: Mapping[str, Camera]) -> str:
+def floor_missing(take: BoardCapture, _: Mapping[str, Camera]) -> str:
     return "The board lies still. Press Ctrl-C." if take.rests() else floor.ADVICE
 
 
@@ -64,13 +64,13 @@ def gather(
     known: Mapping[str, Camera],
     seconds: float,
     device_size_wh: Size = (1280, 720),
-    advice: Callable[[Take, Mapping[str, Camera]], str] = still_missing,
-) -> Take:
+    advice: Callable[[BoardCapture, Mapping[str, Camera]], str] = still_missing,
+) -> BoardCapture:
     advice_due_s = time.monotonic() + ADVICE_EVERY_S
     with stop_requests() as stop, log_shown(with_times=False), progress_bar() as progress:
         task = progress.add_task("Looking for the board", total=None)
 
-        def tell(take: Take) -> None:
+        def tell(take: BoardCapture) -> None:
             nonlocal advice_due_s
             progress.update(task, advance=1, description=f"{', '.join(take.names)}: board in {len(take.holds)} places")
             if not take.synchronised and time.monotonic() > advice_due_s:

@@ -12,8 +12,8 @@ def camera(
 ) -> None:
     """On a camera's own computer: find its silhouettes, and send them."""
     from hullguard.cli.terminal import log_shown, stop_requests
-    from hullguard.remote.sender import Sender
     from hullguard.room.room import Room
+    from hullguard.runtime.sender import Sender
 
     with log_shown(with_times=True):
         sender = Sender(Room.load(room), names)

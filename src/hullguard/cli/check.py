@@ -17,12 +17,12 @@ def check(
     overwrite: Overwrite = False,
 ) -> None:
     """Check a room's cameras and coverage, and write one page. Exits with 1 if the room is unfit."""
-    from hullguard.check.examination import Examination
-    from hullguard.check.findings import conclusion, findings_of, is_unfit
-    from hullguard.check.page import check_page
     from hullguard.cli.terminal import console
-    from hullguard.outputs.paths import refuse_to_overwrite, unused, whole_file
+    from hullguard.core.paths import refuse_to_overwrite, unused, whole_file
     from hullguard.room.room import Room
+    from hullguard.tools.check.examination import Examination
+    from hullguard.tools.check.findings import conclusion, findings_of, is_unfit
+    from hullguard.tools.check.page import check_page
 
     if not 0 <= seconds <= 600:
         raise BadParameter("must be from 0 to 600.", param_hint="--seconds")

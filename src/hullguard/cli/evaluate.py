@@ -30,8 +30,8 @@ def evaluate(
 ) -> None:
     """Score maps against ground truth, and repeat the paper's experiment."""
     from hullguard.cli.evaluation_session import room_keys, run_evaluation, whole_numbers
-    from hullguard.evaluation.panoptic.protocol import Protocol
-    from hullguard.evaluation.plan import Plan
+    from hullguard.tools.evaluate.panoptic.protocol import Protocol
+    from hullguard.tools.evaluate.plan import Plan
 
     plan = Plan(
         paths,

@@ -10,15 +10,15 @@ from typing import Any
 import typer
 
 from hullguard.cli.terminal import INTERRUPTED, console, progress_bar, stop_requests
-from hullguard.compute import core_count, machine
+from hullguard.core.compute import core_count, machine
+from hullguard.core.paths import refuse_to_overwrite, whole_file
 from hullguard.errors import HullguardError
-from hullguard.evaluation.cache import Store, fingerprint
-from hullguard.evaluation.plan import Plan
-from hullguard.evaluation.report.page import report_page
-from hullguard.evaluation.report.tables import Table, leaders, table, to_json
-from hullguard.evaluation.results import run_trials
-from hullguard.evaluation.trial import Trial
-from hullguard.outputs.paths import refuse_to_overwrite, whole_file
+from hullguard.tools.evaluate.cache import Store, fingerprint
+from hullguard.tools.evaluate.plan import Plan
+from hullguard.tools.evaluate.report.page import report_page
+from hullguard.tools.evaluate.report.tables import Table, leaders, table, to_json
+from hullguard.tools.evaluate.results import run_trials
+from hullguard.tools.evaluate.trial import Trial
 
 
 def whole_numbers(text: str, option: str, most: int) -> tuple[int, ...]:

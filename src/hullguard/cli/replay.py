@@ -36,7 +36,7 @@ def replay(
     """Show a recording, or compute it again."""
     from hullguard.cli.session import Outputs, show_replay
     from hullguard.cli.terminal import console
-    from hullguard.recording.replay import Replay
+    from hullguard.io.recording.replay import Replay
 
     viewing = view_options(view, view_host, view_port, no_camera_views)
     if recording.is_dir():

@@ -79,7 +79,7 @@ def demo(
 ) -> None:
     """Map the built-in clip of an X-ray room, and make a video of it or show it in the browser."""
     from hullguard.cli.session import Outputs, run_session
-    from hullguard.outputs.paths import unused
+    from hullguard.core.paths import unused
     from hullguard.room.room import Room
 
     viewing = view_options(view, view_host, view_port, no_camera_views)

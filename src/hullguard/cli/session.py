@@ -18,17 +18,17 @@ import typer
 from hullguard.cli.options import ViewOptions
 from hullguard.cli.summary import Summary
 from hullguard.cli.terminal import INTERRUPTED, console, log_shown, progress_bar, stop_requests
-from hullguard.cycle import Cycle
+from hullguard.core.latest import LatestValue
 from hullguard.errors import OutputError
 from hullguard.guard import Guard
-from hullguard.outputs.json_lines import to_json
-from hullguard.outputs.maps import MapWriter
+from hullguard.io.cycle import Cycle
+from hullguard.io.json_lines import to_json
+from hullguard.io.map_files import MapWriter
 from hullguard.room.room import Room
-from hullguard.runner import Runner
-from hullguard.sources.newest import Newest
+from hullguard.runtime.runner import Runner
 
 if TYPE_CHECKING:
-    from hullguard.recording.replay import Replay
+    from hullguard.io.recording.replay import Replay
 
 
 class Writer(Protocol):
@@ -41,7 +41,7 @@ class InBackground:
 
     def __init__(self, writer: Writer, period_s: float) -> None:
         self._writer, self._period_s = writer, period_s
-        self._cycles, self._closing = Newest[Cycle](), threading.Event()
+        self._cycles, self._closing = LatestValue[Cycle](), threading.Event()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="hullguard-write")
         self._work = self._thread.submit(self._keep_writing)
 
@@ -100,7 +100,7 @@ def _viewer(room: Room, options: ViewOptions | None, live: bool) -> Iterator[lis
     if options is None:
         yield []
         return
-    from hullguard.viewer.server import Viewer
+    from hullguard.io.viewer.server import Viewer
 
     with Viewer(room, options.host, options.port, live=live, camera_views=options.camera_views) as viewer:
         console.print(f"Viewer   {viewer.url}")
@@ -177,7 +177,7 @@ def _describe(room: Room) -> str:
 def _writers(room: Room, period_s: float, outputs: Outputs) -> list[Writer]:
     writers: list[Writer] = []
     if outputs.video:
-        from hullguard.outputs.video.writer import VideoWriter
+        from hullguard.io.video.writer import VideoWriter
 
         sources = [camera.footage.resolve() for camera in room.settings.cameras.values() if camera.footage]
         if outputs.video.resolve() in sources:

@@ -3,8 +3,8 @@
 import statistics
 from collections import Counter, deque
 
-from hullguard.cycle import Cycle
 from hullguard.faults import Fault
+from hullguard.io.cycle import Cycle
 
 
 class Summary:

@@ -23,10 +23,10 @@ def watchdog(
 ) -> None:
     """Run beside a robot's controller: pass its speed scale on, and command zero when verdicts stop coming."""
     from hullguard.cli.terminal import stop_requests
+    from hullguard.io.ros.bus import Bus
+    from hullguard.io.ros.watchdog import watch
     from hullguard.room.ros_settings import RosSettings
     from hullguard.room.validation import validate
-    from hullguard.ros.bus import Bus
-    from hullguard.ros.watchdog import watch
 
     options = {"domain": domain, "namespace": namespace, "interface": interface, "peers": peer or ()}
     settings = validate(RosSettings, options, Path("watchdog"), error_type=HullguardError)

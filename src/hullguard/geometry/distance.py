@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from hullguard.arrays import Array, Bools, Floats, Ints
-from hullguard.compute import kernel
+from hullguard.core.arrays import Array, Bools, Floats, Ints
+from hullguard.core.compute import kernel
 from hullguard.geometry.voxels import Voxels
 
 _ONE = np.uint64(1)
 
 
-def pillars(voxels: Voxels, origin_m: tuple[float, float, float], voxel_m: float) -> Floats:
+def column_boxes(voxels: Voxels, origin_m: tuple[float, float, float], voxel_m: float) -> Floats:
     """(6, n): the low and high corners of each upright run of voxels. There are a twentieth as many as voxels."""
     count = len(voxels - Voxels(voxels.words << _ONE, voxels.shape))
     return (_runs(voxels.words, count) * voxel_m + np.array(origin_m * 2)[:, None]).astype(np.float32)

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from hullguard.arrays import Floats, Size
-from hullguard.compute import kernel
+from hullguard.core.arrays import Floats, Size
+from hullguard.core.compute import kernel
 
 PINHOLE_COEFFICIENTS = (0, 4, 5, 8, 12, 14)
 FISHEYE_COEFFICIENTS = 4

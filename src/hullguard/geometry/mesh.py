@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hullguard.arrays import Floats, Ints
-from hullguard.compute import kernel
+from hullguard.core.arrays import Floats, Ints
+from hullguard.core.compute import kernel
 from hullguard.geometry.voxels import Voxels
 
 
@@ -32,6 +32,9 @@ class Mesh:
     @property
     def bounds(self) -> Floats:
         return np.array([self.vertices.min(axis=0), self.vertices.max(axis=0)])
+
+    def equals(self, other: "Mesh") -> bool:
+        return np.array_equal(self.vertices, other.vertices) and np.array_equal(self.faces, other.faces)
 
     def moved(self, transform: Floats) -> "Mesh":
         return Mesh(transformed(self.vertices, transform[:3, :3], transform[:3, 3]), self.faces)
@@ -64,7 +67,7 @@ class Mesh:
 
 def voxel_surface(voxels: Voxels) -> tuple[Mesh, Ints]:
     """The outer faces of a set, in voxel units, with the (m, 3) index of the voxel that owns each."""
-    shell = (voxels - voxels.shrunk(1)).indices()
+    shell = (voxels - voxels.erode(1)).indices()
     quads, owners = [], []
     for axis, step in enumerate(np.eye(3, dtype=np.int32)):
         u, v = np.roll(step, 1), np.roll(step, 2)
@@ -73,7 +76,7 @@ def voxel_surface(voxels: Voxels) -> tuple[Mesh, Ints]:
             beside = shell + sign * step
             in_grid = (beside[:, axis] >= 0) & (beside[:, axis] < voxels.shape[axis])
             beside[~in_grid] = 0
-            owners.append(shell[~(in_grid & voxels.holds(beside))])
+            owners.append(shell[~(in_grid & voxels.contains(beside))])
             quads.append(owners[-1][:, None] + corners)
     vertices = np.concatenate(quads).reshape(-1, 3).astype(np.float64)
     faces = (np.arange(0, len(vertices), 4)[:, None, None] + [[0, 1, 2], [0, 2, 3]]).reshape(-1, 3)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hullguard.arrays import Floats, Ints, Size
-from hullguard.compute import kernel
+from hullguard.core.arrays import Floats, Ints, Size
+from hullguard.core.compute import kernel
 from hullguard.geometry.lens import Lens
 
 
@@ -26,6 +26,13 @@ class Raster:
         vertices = np.ascontiguousarray(vertices_camera, np.float64)
         faces, labels = np.ascontiguousarray(faces, np.int32), np.ascontiguousarray(labels, np.int32)
         _draw(self.plane, self.columns, self.rows, vertices, faces, labels, depth_m, label_map)
+
+    def depth_m(self, vertices_camera: Floats, faces: Ints, before_m: Floats | None = None) -> Floats:
+        """The depth map of a mesh, drawn over a copy of `before_m` if that is given."""
+        depth_m, labels = self.blank()
+        depth_m = depth_m if before_m is None else before_m.copy()
+        self.draw(vertices_camera, faces, faces[:, 0], depth_m, labels)
+        return depth_m
 
 
 def _envelope(lines: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import cv2
 
-from hullguard.arrays import Array, Size
+from hullguard.core.arrays import Array, Size
 
 
 def resized(image: Array, size_wh: Size) -> Array:

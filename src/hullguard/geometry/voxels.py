@@ -7,8 +7,8 @@ from operator import or_
 
 import numpy as np
 
-from hullguard.arrays import Array, Bools, Ints
-from hullguard.compute import kernel
+from hullguard.core.arrays import Array, Bools, Ints
+from hullguard.core.compute import kernel
 
 Shape = tuple[int, int, int]
 _ONE, _SIX, _TOP = np.uint64(1), np.uint64(6), np.uint64(63)
@@ -66,7 +66,7 @@ class Voxels:
         """(2, 3): the lowest index on each axis, and one more than the highest."""
         return _extent(self.words)
 
-    def holds(self, indices: Ints) -> Bools:
+    def contains(self, indices: Ints) -> Bools:
         """For each of (n, 3) indices inside the grid."""
         return _get(self.words, indices)
 
@@ -88,28 +88,28 @@ class Voxels:
     def __invert__(self) -> "Voxels":
         return Voxels(self.words ^ _everything(self.shape), self.shape)
 
-    def grown(self, radius: int | Shape, within: "Voxels | None" = None) -> "Voxels":
+    def dilate(self, radius: int | Shape, within: "Voxels | None" = None) -> "Voxels":
         """Dilated by a box, or one neighbour at a time through `within` alone."""
         radii = (radius,) * 3 if isinstance(radius, int) else radius
         allowed = _everything(self.shape) if within is None else within.words | self.words
-        return Voxels(_grown(self.words, allowed, *radii), self.shape)
+        return Voxels(_dilate(self.words, allowed, *radii), self.shape)
 
-    def padded(self, radius: int) -> "Voxels":
+    def dilate_cross(self, radius: int) -> "Voxels":
         """Grown along each axis by itself, which adds less at edges and corners than a box does."""
-        return self.grown((radius, 0, 0)) | self.grown((0, radius, 0)) | self.grown((0, 0, radius))
+        return self.dilate((radius, 0, 0)) | self.dilate((0, radius, 0)) | self.dilate((0, 0, radius))
 
-    def raised(self, steps: int) -> "Voxels":
+    def extrude_up(self, steps: int) -> "Voxels":
         """With all that lies up to `steps` above it."""
         words = self.words.copy()
         for _ in range(steps):
-            carried = words[:-1] >> _TOP
+            to_room_frame = words[:-1] >> _TOP
             words |= words << _ONE
-            words[1:] |= carried
+            words[1:] |= to_room_frame
         return Voxels(words & _everything(self.shape), self.shape)
 
-    def shrunk(self, radius: int | Shape) -> "Voxels":
+    def erode(self, radius: int | Shape) -> "Voxels":
         """The centres of the boxes that fit wholly in the set, and so in the grid."""
-        return _inner(self.shape, radius) - (~self).grown(radius)
+        return _inner(self.shape, radius) - (~self).dilate(radius)
 
 
 def at_least(sets: Sequence[Voxels], most: int, shape: Shape) -> list[Voxels]:
@@ -244,7 +244,7 @@ def _occupied(planes: Array, x: int) -> bool:
 
 
 @kernel
-def _grown(words: Array, allowed: Array, rx: int, ry: int, rz: int) -> Array:
+def _dilate(words: Array, allowed: Array, rx: int, ry: int, rz: int) -> Array:
     """Only the rows of x that changed in one step can change others in the next."""
     depth, nx, ny = words.shape
     now, wide = words.copy(), np.zeros_like(words)

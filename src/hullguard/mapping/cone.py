@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from hullguard.arrays import Array, Mask
-from hullguard.compute import kernel
+from hullguard.core.arrays import Array, Mask
+from hullguard.core.compute import kernel
+from hullguard.core.memo import LastResult
 from hullguard.geometry.resize import resized
 from hullguard.geometry.voxels import Voxels
-from hullguard.mapping.sight import Sight
+from hullguard.mapping.visibility import Visibility
 from hullguard.room.grid import Grid
 
 FAINT, SURE = 40, 128  # mask values: "not clear" begins well before "person"
 STEPS_PER_PX = 8  # of the distances in `Cone.cues`
 _FAR_PX = 16
-_FAR_CUES = np.array([0, 0, 0, 0, 255, 255, 0, 0], np.uint8).view("<u8")[0]
+_FAR_FEATURES = np.array([0, 0, 0, 0, 255, 255, 0, 0], np.uint8).view("<u8")[0]
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -30,37 +31,37 @@ class Cone:
     voxels: Voxels  # that the mask does not clear, whether or not something hides them
     # A word for each pixel, whose bytes are: the mask, its maximum over 3 x 3, its means over 5 x 5 and 15 x 15,
     # the distances to SURE and to FAINT, and its minimum and its mean over 3 x 3.
-    cues: Array
+    pixel_features: Array
 
 
 class Cones:
-    """Keeps the last, which may have been made ahead of its map, or serve several maps of a live room."""
+    """Makes one camera's cones."""
 
-    def __init__(self, sight: Sight) -> None:
-        self.sight, table = sight, sight.projection
+    def __init__(self, visibility: Visibility) -> None:
+        self.visibility, table = visibility, visibility.projection
         # The distance between pixel centres overstates that from a voxel to the silhouette by up to a pixel.
         self._limits = (table.px_per_m * np.float32(cone_margin_m(table.grid)) + np.float32(0.5)) * STEPS_PER_PX
-        self._last: Cone | None = None
+        self._cone = LastResult(self._made, np.array_equal)
 
     def of(self, mask: Mask) -> Cone:
-        mask = cv2.subtract(resized(mask, self.sight.size_wh), self.sight.ignored)
-        if self._last is None or not np.array_equal(mask, self._last.mask):
-            self._last = self._made(mask)
-        return self._last
+        return self._cone(cv2.subtract(resized(mask, self.visibility.size_wh), self.visibility.ignored))
 
     def _made(self, mask: Mask) -> Cone:
         faint = (mask >= FAINT).view(np.uint8)
-        to_faint, cues = np.full(mask.shape, _FAR_PX * STEPS_PER_PX, np.uint8), np.full(mask.shape, _FAR_CUES)
+        to_faint, pixel_features = (
+            np.full(mask.shape, _FAR_PX * STEPS_PER_PX, np.uint8),
+            np.full(mask.shape, _FAR_FEATURES),
+        )
         left, top, width, height = cv2.boundingRect(faint)
         if width:  # most of a picture is far from any silhouette
             part = np.s_[
                 max(top - _FAR_PX, 0) : top + height + _FAR_PX, max(left - _FAR_PX, 0) : left + width + _FAR_PX
             ]
-            to_faint[part], cues[part] = _cues(mask[part])
-        return Cone(mask, self.sight.projection.within(to_faint, faint, self._limits), cues)
+            to_faint[part], pixel_features[part] = _pixel_features(mask[part])
+        return Cone(mask, self.visibility.projection.within(to_faint, faint, self._limits), pixel_features)
 
 
-def _cues(mask: Mask) -> tuple[Mask, Array]:
+def _pixel_features(mask: Mask) -> tuple[Mask, Array]:
     to_sure, to_faint = (
         cv2.convertScaleAbs(
             cv2.min(cv2.distanceTransform((mask < at).view(np.uint8), cv2.DIST_L2, 3), 255.0), alpha=STEPS_PER_PX

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from hullguard.arrays import Array, Floats, Ints, Mask
-from hullguard.compute import kernel
+from hullguard.core.arrays import Array, Floats, Ints, Mask
+from hullguard.core.compute import kernel
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels, at_least, union
 from hullguard.mapping.cone import FAINT, Cone
-from hullguard.mapping.sight import Sight
+from hullguard.mapping.visibility import Visibility
 from hullguard.room.grid import Grid
 
 LIMB_M = 0.6  # how far from an agreed body a disputed limb is looked for
@@ -21,21 +21,23 @@ _SQUARE = np.ones((3, 3), np.uint8)
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    sight: Sight
+    visibility: Visibility
     mask: Mask  # at the sight's size
     seen: Voxels
     at_edge: Voxels  # of something that hides
     marked: Voxels  # seen, and not clear
-    cues: Array  # as in `Cone`
+    pixel_features: Array  # as in `Cone`
 
     @classmethod
-    def of(cls, sight: Sight, cone: Cone, robots: Mesh) -> "Evidence":
-        seen = sight.past(robots)
-        return cls(sight, cone.mask, seen, sight.at_edge, cone.voxels & seen, cone.cues)
+    def of(cls, visibility: Visibility, cone: Cone, robots: Mesh) -> "Evidence":
+        seen = visibility.visible(robots)
+        return cls(
+            visibility, cone.mask, seen, visibility.near_occluders(robots), cone.voxels & seen, cone.pixel_features
+        )
 
     def stamp(self, slots: Ints, bits: Ints) -> Ints:
         """An image in which each pixel has the `bits` of all the voxels that cover it."""
-        table, image = self.sight.projection, np.zeros(self.mask.shape, bits.dtype)
+        table, image = self.visibility.projection, np.zeros(self.mask.shape, bits.dtype)
         _stamp(table.pixels, table.valid, table.px_per_m, table.grid.voxel_m, slots, bits, image)
         return image
 
@@ -43,21 +45,21 @@ class Evidence:
         """The marked voxels behind silhouette pixels for which those of the bodies do not account."""
         explained = self.stamp(body_slots, np.ones(len(body_slots), np.uint8))
         rest = ((self.mask >= 2 * FAINT) > explained).view(np.uint8)
-        return self.sight.projection.cone(cv2.dilate(rest, _SQUARE)) & self.marked
+        return self.visibility.projection.cone(cv2.dilate(rest, _SQUARE)) & self.marked
 
 
 @dataclass(frozen=True, eq=False)
-class Poll:
+class VoteCounts:
     """The cameras' evidence, counted."""
 
     seen: Voxels
-    unproven: Voxels  # no camera says clear
+    not_cleared: Voxels  # no camera says clear
     agreed: Voxels  # and two or more say person
     disputed: Voxels  # some say clear, and at least as many say person
     outvoted: Voxels  # one says clear, against three or more
 
     @classmethod
-    def of(cls, evidence: Sequence[Evidence], grid: Grid) -> "Poll":
+    def of(cls, evidence: Sequence[Evidence], grid: Grid) -> "VoteCounts":
         half = max(len(evidence) // 2, 1)
         clear = at_least([view.seen - view.marked for view in evidence], half + 1, grid.shape)
         marked = at_least([view.marked for view in evidence], max(half, 3), grid.shape)
@@ -70,11 +72,11 @@ class Poll:
         The cones of several people cross all over a room, so a disputed voxel counts only where silhouettes are left
         unexplained without it: `once` in some camera, `twice` in two.
         """
-        nearby = (self.agreed | expected).grown(grid.steps(LIMB_M))
-        disputed = self.disputed & (twice | (once & nearby)) | (self.outvoted & self.agreed.grown(1))
-        found = self.agreed | disputed | (self.unproven & once)
-        return (found - enclosed) | (self.agreed | expected & self.unproven).grown(
-            grid.steps(UNSEEN_PART_M), self.unproven - enclosed
+        nearby = (self.agreed | expected).dilate(grid.steps(LIMB_M))
+        disputed = self.disputed & (twice | (once & nearby)) | (self.outvoted & self.agreed.dilate(1))
+        found = self.agreed | disputed | (self.not_cleared & once)
+        return (found - enclosed) | (self.agreed | expected & self.not_cleared).dilate(
+            grid.steps(UNSEEN_PART_M), self.not_cleared - enclosed
         )
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from hullguard.arrays import Array, Bools, Floats, Ints
-from hullguard.compute import in_parallel, kernel
+from hullguard.core.arrays import Array, Bools, Floats, Ints
+from hullguard.core.compute import in_parallel, kernel
 from hullguard.geometry.voxels import Voxels
 from hullguard.mapping.cone import STEPS_PER_PX, cone_margin_m
 from hullguard.mapping.evidence import Evidence
@@ -31,53 +31,59 @@ class Features:
     rows: list[Ints]  # which candidates those are
     own: Floats  # (n, WIDTH): what does not depend on one camera
     views: Ints  # (n,): the cameras that see each
-    backers: Ints  # (n,): those of them that say person
+    supporting_views: Ints  # (n,): those of them that say person
     hull: Floats  # (n,): a hand-made score, 1 deep inside every silhouette
 
     @cached_property
     def unanimous(self) -> Bools:
         """Two or more cameras see it, and all of them say person."""
-        return (self.backers == self.views) & (self.views >= 2)
+        return (self.supporting_views == self.views) & (self.views >= 2)
 
     @classmethod
     def of(cls, candidates: Voxels, evidence: Sequence[Evidence], layout: Layout, grid: Grid) -> "Features":
         indices = candidates.indices()
         slots, count = slots_of(indices, grid.shape), len(indices)
         sampled = in_parallel(lambda view: _sampled(view, indices, slots, grid), evidence)
-        views, backers, hull = np.zeros(count, np.int32), np.zeros(count, np.int32), np.ones(count, _f32)
+        views, supporting_views, hull = np.zeros(count, np.int32), np.zeros(count, np.int32), np.ones(count, _f32)
         for rows, _, _, gaps_m in sampled:
-            _count(rows, gaps_m, cone_margin_m(grid), views, backers, hull)
+            _count(rows, gaps_m, cone_margin_m(grid), views, supporting_views, hull)
         hull *= np.minimum(views, 3, dtype=_f32) * _f32(1 / 3)
         heights_m = (np.arange(grid.shape[2], dtype=_f32) + 0.5) * grid.voxel_m + grid.origin_m[2]
         length_m = grid.voxel_m**3 / _RAY_M**2
 
         def own() -> Floats:
-            on_surface, on_footing = layout.surfaces.holds(indices), layout.footing.holds(indices)
-            return _describe(indices, heights_m, on_surface, on_footing, views, hull)
+            on_surface, on_support = layout.surfaces.contains(indices), layout.supported.contains(indices)
+            return _describe(indices, heights_m, on_surface, on_support, views, hull)
 
         jobs: list[Callable[[], Any]] = [
             partial(_compete, rows, rays, hull, length_m, pairs) for rows, pairs, rays, _ in sampled
         ]
         described = in_parallel(call, [own, *jobs])[0]
         return cls(
-            indices, [part[1] for part in sampled], [part[0] for part in sampled], described, views, backers, hull
+            indices,
+            [part[1] for part in sampled],
+            [part[0] for part in sampled],
+            described,
+            views,
+            supporting_views,
+            hull,
         )
 
 
 def _sampled(view: Evidence, indices: Ints, slots: Ints, grid: Grid) -> tuple[Ints, Floats, Ints, Floats]:
-    table = view.sight.projection
+    table = view.visibility.projection
     scales = np.sort(table.px_per_m[slots[::128] >> 6])
     ray_px = max(float(scales[len(scales) // 2]) * max(_RAY_M, grid.voxel_m), 1.0) if len(scales) else 1.0
     # A larger voxel reaches a silhouette from farther off.
     shift_m = 0.6 * (grid.voxel_m - TRAINED_VOXEL_M)
-    rows = np.flatnonzero(view.seen.holds(indices))
+    rows = np.flatnonzero(view.seen.contains(indices))
     tables = table.pixels.ravel(), table.fractions.ravel(), table.px_per_m, table.steepness
-    return rows, *_sample(view.cues, rows, slots, *tables, view.at_edge.holds(indices), ray_px, shift_m)
+    return rows, *_sample(view.pixel_features, rows, slots, *tables, view.at_edge.contains(indices), ray_px, shift_m)
 
 
 @kernel
 def _sample(
-    cues: Array,
+    pixel_features: Array,
     rows: Ints,
     slots: Ints,
     pixels: Array,
@@ -89,8 +95,8 @@ def _sample(
     shift_m: float,
 ) -> tuple[Floats, Ints, Floats]:
     """For each voxel: its row of features, its bundle of rays, and its distance from the sure silhouette."""
-    height, width = cues.shape
-    flat, count, per_ray, shift = cues.ravel(), len(rows), _f32(1 / ray_px), _f32(shift_m)
+    height, width = pixel_features.shape
+    flat, count, per_ray, shift = pixel_features.ravel(), len(rows), _f32(1 / ray_px), _f32(shift_m)
     pairs, rays, gaps_m = np.empty((count, WIDTH), _f32), np.empty(count, np.int32), np.empty(count, _f32)
     rays_across = int(_f32(width) * per_ray) + 1
     for n in range(count):
@@ -124,23 +130,23 @@ def _lane(word: np.uint64, number: int) -> np.float32:
 
 
 @kernel
-def _count(rows: Ints, gaps_m: Floats, margin_m: float, views: Ints, backers: Ints, hull: Floats) -> None:
+def _count(rows: Ints, gaps_m: Floats, margin_m: float, views: Ints, supporting_views: Ints, hull: Floats) -> None:
     for n in range(len(rows)):
         row, outside = _u64(rows[n]), max(gaps_m[n], _f32(0)) * _f32(1 / 0.04)
         views[row] += 1
-        backers[row] += gaps_m[n] <= margin_m
+        supporting_views[row] += gaps_m[n] <= margin_m
         hull[row] *= _f32(0.15) + _f32(0.85) / (_f32(1) + outside * outside)
 
 
 @kernel
 def _describe(
-    indices: Ints, heights_m: Floats, on_surface: Bools, on_footing: Bools, views: Ints, hull: Floats
+    indices: Ints, heights_m: Floats, on_surface: Bools, on_support: Bools, views: Ints, hull: Floats
 ) -> Floats:
     own = np.zeros((len(indices), WIDTH), _f32)
     for n in range(len(own)):
         height_m, seen = max(heights_m[_u64(indices[n, 2])], _f32(0)), _f32(views[n])
         own[n, 0], own[n, 1] = min(height_m, _f32(2.5)) * _f32(0.5), max(_f32(1) - height_m * _f32(5), _f32(0))
-        own[n, 2], own[n, 3], own[n, 4] = _f32(on_surface[n]), _f32(on_footing[n]), hull[n]
+        own[n, 2], own[n, 3], own[n, 4] = _f32(on_surface[n]), _f32(on_support[n]), hull[n]
         own[n, 5], own[n, 6], own[n, 7] = _f32(seen == 0), _f32(seen == 1), _f32(seen == 2)
         own[n, 8] = _f32(2) / (seen + _f32(2))
     return own

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hullguard.arrays import Array, Bools, Floats, Ints, Mask
-from hullguard.compute import in_parallel, kernel
+from hullguard.core.arrays import Array, Bools, Floats, Ints, Mask
+from hullguard.core.compute import in_parallel, kernel
 from hullguard.mapping.cone import SURE
 from hullguard.mapping.evidence import Evidence
 from hullguard.mapping.projection import slots_of
@@ -27,7 +27,7 @@ def are_real(bodies: Sequence[Ints], evidence: Sequence[Evidence], grid: Grid) -
     middles_m = grid.centres_m([body[len(body) // 2] for body in bodies[:_MAX_BODIES]])
 
     def patches_of(view: Evidence) -> tuple[Array, Floats]:
-        return _patches(view.stamp(slots, bits), view.mask, view.sight.m_per_px(middles_m) ** 2)
+        return _patches(view.stamp(slots, bits), view.mask, view.visibility.m_per_px(middles_m) ** 2)
 
     patches = in_parallel(patches_of, evidence)
     kept = _survivors(*(np.concatenate(parts) for parts in zip(*patches, strict=True)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hullguard.arrays import Floats
+from hullguard.core.arrays import Floats
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels, union
 from hullguard.room.grid import Grid
@@ -20,7 +20,7 @@ class Layout:
     surfaces: Voxels  # that an obstacle's surface touches; a body may touch them too
     enclosed: Voxels  # inside obstacles
     passable: Voxels
-    footing: Voxels  # just over the floor or an obstacle
+    supported: Voxels  # just over the floor or an obstacle
     entrances: Voxels  # the sides of the grid that are not walls, and doors
     beds: tuple[Floats, ...]  # the (2, 3) box over each
 
@@ -30,24 +30,24 @@ class Layout:
         shape, (nx, ny, nz) = grid.shape, grid.shape
         solid = Mesh.joined([obstacle.mesh for obstacle in room.obstacles if obstacle.bars])
         doors = union((_surface(o.mesh, grid, WALL_GAP_M) for o in room.obstacles if o.kind == "door"), shape)
-        doors = doors.grown((grid.steps(WALL_GAP_M), grid.steps(WALL_GAP_M), 0))
+        doors = doors.dilate((grid.steps(WALL_GAP_M), grid.steps(WALL_GAP_M), 0))
         surfaces = _surface(solid, grid, 0.0)
         walls = Mesh.joined([obstacle.mesh for obstacle in room.obstacles if obstacle.kind in ("wall", "glass")])
-        walled = _surface(walls, grid, WALL_GAP_M).grown((grid.steps(WALL_GAP_M), grid.steps(WALL_GAP_M), 0))
+        walled = _surface(walls, grid, WALL_GAP_M).dilate((grid.steps(WALL_GAP_M), grid.steps(WALL_GAP_M), 0))
         sides = grid.sides()
         entrances = (sides - walled) | doors
         # What no camera and no doorway leads to is the inside of something. This needs no watertight mesh.
         open_space = ~(surfaces - doors)
-        known = (ever_seen.shrunk((0, 0, 1)) | doors) & open_space
+        known = (ever_seen.erode((0, 0, 1)) | doors) & open_space
         outside = _beyond(room) & sides & open_space
-        passable = (known | outside).grown(nx + ny + nz, open_space)
-        footing = (surfaces | Voxels.box(shape, (0, 0, 0), (nx, ny, 1))).raised(grid.steps(STEP_M))
+        passable = (known | outside).dilate(nx + ny + nz, open_space)
+        supported = (surfaces | Voxels.box(shape, (0, 0, 0), (nx, ny, 1))).extrude_up(grid.steps(STEP_M))
         beds = [obstacle.mesh.bounds for obstacle in room.obstacles if obstacle.kind == "bed"]
         over_beds = [
             np.array([[*low[:2], max(high[2] - STEP_M, low[2])], [*high[:2], high[2] + BEDDING_M]])
             for low, high in beds
         ]
-        return cls(surfaces, open_space - passable, passable, footing, entrances & passable, tuple(over_beds))
+        return cls(surfaces, open_space - passable, passable, supported, entrances & passable, tuple(over_beds))
 
 
 def _surface(mesh: Mesh, grid: Grid, reach_m: float) -> Voxels:

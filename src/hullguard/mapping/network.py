@@ -11,8 +11,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from hullguard.arrays import Floats, Ints
-from hullguard.compute import in_parallel, shares
+from hullguard.core.arrays import Floats, Ints
+from hullguard.core.compute import in_parallel, shares
 from hullguard.mapping import sparse
 from hullguard.mapping.features import TRAINED_VOXEL_M, Features
 from hullguard.room.grid import Grid

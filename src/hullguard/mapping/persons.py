@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from hullguard.arrays import Floats, Ints, as_point, read_only
-from hullguard.compute import kernel
-from hullguard.person import Person
+from hullguard.core.arrays import Floats, Ints, as_point, read_only
+from hullguard.core.compute import kernel
+from hullguard.core.person import Person
 from hullguard.room.grid import Grid
 
 SMOOTHING_M = 0.07

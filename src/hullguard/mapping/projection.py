@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from hullguard.arrays import Array, Bools, Floats, Ints, Mask, Size
-from hullguard.compute import kernel
+from hullguard.core.arrays import Array, Bools, Floats, Ints, Mask, Size
+from hullguard.core.compute import kernel
 from hullguard.geometry.voxels import Shape, Voxels
 from hullguard.room.camera import Camera
 from hullguard.room.grid import Grid

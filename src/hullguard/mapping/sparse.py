@@ -13,8 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from hullguard.arrays import Floats, Ints
-from hullguard.compute import kernel
+from hullguard.core.arrays import Floats, Ints
+from hullguard.core.compute import kernel
 from hullguard.geometry.voxels import Shape
 
 WIDTH = 16

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hullguard.arrays import Floats, Ints, as_point
+from hullguard.core.arrays import Floats, Ints, as_point
+from hullguard.core.person import Person
 from hullguard.geometry.voxels import Voxels, union
 from hullguard.mapping.layout import Layout
 from hullguard.mapping.persons import describe
 from hullguard.mapping.vacancy import CROUCH_M, Vacancy
-from hullguard.person import Person
 from hullguard.room.grid import Grid
 from hullguard.room.safety_settings import WALKING_M_PER_S
 
@@ -47,18 +47,16 @@ class Track:
         return self.last_seen_s - self.first_seen_s >= BELIEVED_S
 
     @property
-    def believed(self) -> bool:
+    def confirmed(self) -> bool:
         return self.established or self.largest_l >= BELIEVED_L
 
 
 class Tracks:
-    remembers = "all", "_last_id", "_asked_s"
-
     def __init__(self, layout: Layout, grid: Grid) -> None:
-        self._layout, self._grid, self._last_id = layout, grid, 0
-        self._exits = layout.entrances.grown(grid.steps(0.1))
+        self._layout, self._grid, self.last_id = layout, grid, 0
+        self._exits = layout.entrances.dilate(grid.steps(0.1))
         self.all: list[Track] = []
-        self._asked_s = -math.inf
+        self.asked_s = -math.inf
 
     @property
     def lost(self) -> list[Track]:
@@ -66,7 +64,7 @@ class Tracks:
 
     def expected(self) -> Voxels:
         """Where people were last seen."""
-        return union((track.fullest for track in self.all if track.believed), self._grid.shape)
+        return union((track.fullest for track in self.all if track.confirmed), self._grid.shape)
 
     def forget_the_unseen(self) -> None:
         self.all = [track for track in self.all if track.region is None]
@@ -78,28 +76,30 @@ class Tracks:
     ) -> tuple[Voxels, dict[int, Voxels]]:
         """Returns the space to keep for those who are partly covered, and by id for those who are lost."""
         found = [describe(0, body, self._grid) for body in bodies]
-        owners = self._follow(found, now_s)
+        owners = self.associate(found, now_s)
         for track in self.all:
             if track not in owners.values():
                 self._lose(track, near_people, steps, vacancy)
         for number, person in enumerate(found):
-            track = owners.get(number) or self._returning(person, near_people, vacancy) or self._enrol(person, now_s)
+            track = (
+                owners.get(number) or self._returning(person, near_people, vacancy) or self.start_track(person, now_s)
+            )
             self._renew(track, person, now_s)
         self.all = [track for track in self.all if track.region is None or track.region]
         kept = Voxels.none(self._grid.shape)
         for track in self.all:
             if track.region is None and track.partly_gone(near_people):
                 # Keeping all of it is safe, so the costly question of what is empty is not asked on every frame.
-                if abs(now_s - self._asked_s) >= RECHECK_S or now_s == self._asked_s:
-                    track.fullest, self._asked_s = track.fullest & (vacancy.doubtful | near_people), now_s
+                if abs(now_s - self.asked_s) >= RECHECK_S or now_s == self.asked_s:
+                    track.fullest, self.asked_s = track.fullest & (vacancy.doubtful | near_people), now_s
                 kept |= track.fullest
         # Limbs reach from a trunk through whatever is not shown to be empty.
         limbs, regions = self._grid.steps(max(CROUCH_M)), {t.person.id: t.region for t in self.lost if t.region}
         lost = {
-            who: region.grown(limbs, vacancy.doubtful & self._layout.passable).grown(1)
+            who: region.dilate(limbs, vacancy.doubtful & self._layout.passable).dilate(1)
             for who, region in regions.items()
         }
-        return kept.grown(1), lost
+        return kept.dilate(1), lost
 
     def gone_for_long(self, now_s: float) -> set[int]:
         return {track.person.id for track in self.lost if now_s - track.last_seen_s > FOLLOWED_S}
@@ -118,14 +118,14 @@ class Tracks:
 
     def persons(self, near_people: Voxels) -> tuple[Person, ...]:
         """Someone who is lost in the midst of another's body may have been a part of it, and is not counted twice."""
-        missing = [t for t in self.lost if t.established and near_people.holds(t.person.voxels).mean() < 0.3]
+        missing = [t for t in self.lost if t.established and near_people.contains(t.person.voxels).mean() < 0.3]
         persons = [t.person for t in self.all if t.region is None] + [replace(t.person, seen=False) for t in missing]
         return tuple(sorted(persons, key=lambda person: person.id))
 
     def _voxels(self, person: Person) -> Voxels:
         return Voxels.at(self._grid.shape, person.voxels.copy())
 
-    def _follow(self, found: list[Person], now_s: float) -> dict[int, Track]:
+    def associate(self, found: list[Person], now_s: float) -> dict[int, Track]:
         """Nearest pairs first. A difference in size counts as distance, so a fragment takes nobody's identity."""
         pairs = []
         for track in self.all:
@@ -143,16 +143,16 @@ class Tracks:
 
     def _lose(self, track: Track, near_people: Voxels, steps: int, vacancy: Vacancy) -> None:
         if track.region is None:
-            if not track.believed or self._walked_out(track):
+            if not track.confirmed or self._walked_out(track):
                 track.region = Voxels.none(self._grid.shape)
                 return
             track.region = track.fullest | track.voxels
         # Between two frames they may have crossed any floor. They do not travel inside another person's hull, though.
-        reached = (track.region.grown(steps, self._layout.passable) - near_people) | track.region
-        track.region = reached & vacancy.refuges
+        reached = (track.region.dilate(steps, self._layout.passable) - near_people) | track.region
+        track.region = reached & vacancy.possibly_occupied
 
     def _walked_out(self, track: Track) -> bool:
-        at_exit = self._exits.holds(track.person.voxels)
+        at_exit = self._exits.contains(track.person.voxels)
         if at_exit.mean() < 0.15:
             return False
         place_m, (low, high) = self._grid.centres_m(track.person.voxels[at_exit]).mean(axis=0), self._grid.bounds_m
@@ -162,17 +162,17 @@ class Tracks:
 
     def _returning(self, person: Person, near_people: Voxels, vacancy: Vacancy) -> Track | None:
         """A lost person who could have got here, unless their last place still looks taken: then this is another."""
-        near = self._voxels(person).grown(self._grid.steps(JITTER_M)) if self.lost else None
+        near = self._voxels(person).dilate(self._grid.steps(JITTER_M)) if self.lost else None
         for track in sorted(self.lost, key=lambda track: math.dist(track.person.centre_m, person.centre_m)):
             if near and track.region and track.region & near:
-                still_taken = (track.fullest & vacancy.suspicious) - near_people.grown(self._grid.steps(0.2))
+                still_taken = (track.fullest & vacancy.suspicious) - near_people.dilate(self._grid.steps(0.2))
                 if len(still_taken) < 0.1 * len(track.fullest):
                     return track
         return None
 
-    def _enrol(self, person: Person, now_s: float) -> Track:
-        voxels, self._last_id = self._voxels(person), self._last_id + 1
-        self.all.append(Track(replace(person, id=self._last_id), now_s, now_s, voxels, voxels))
+    def start_track(self, person: Person, now_s: float) -> Track:
+        voxels, self.last_id = self._voxels(person), self.last_id + 1
+        self.all.append(Track(replace(person, id=self.last_id), now_s, now_s, voxels, voxels))
         return self.all[-1]
 
     def _renew(self, track: Track, person: Person, now_s: float) -> None:
@@ -180,7 +180,7 @@ class Tracks:
         if elapsed_s > 0:
             measured = np.subtract(person.centre_m, track.person.centre_m) / elapsed_s
             velocity += (measured - velocity) * (1 - math.exp(-elapsed_s / _VELOCITY_S))
-        moved = track.fullest.grown(self._grid.steps(0.1)).holds(person.voxels).mean() < 0.6
+        moved = track.fullest.dilate(self._grid.steps(0.1)).contains(person.voxels).mean() < 0.6
         track.voxels = self._voxels(person)
         if moved or len(person.voxels) >= len(track.fullest):
             track.fullest = track.voxels

@@ -6,8 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from hullguard.arrays import Mask
-from hullguard.compute import in_parallel
+from hullguard.core.arrays import Mask
+from hullguard.core.compute import in_parallel
 from hullguard.geometry.voxels import Shape, Voxels, at_least, union
 from hullguard.mapping.cone import FAINT
 from hullguard.mapping.evidence import Evidence
@@ -45,20 +45,20 @@ class Vacancy:
     @cached_property
     def suspicious(self) -> Voxels:
         """The middles of trunk-sized doubtful places in which some camera sees a change."""
-        trunks = self.doubtful.shrunk(half_sides(TRUNK_M, self._grid))
+        trunks = self.doubtful.erode(half_sides(TRUNK_M, self._grid))
         return trunks & union(self._loud, self._grid.shape) & self._passable
 
     @cached_property
-    def refuges(self) -> Voxels:
+    def possibly_occupied(self) -> Voxels:
         """Those, and the middles of doubtful places in which a whole person could hide."""
-        return self.suspicious | (self.doubtful & self._passable).shrunk(half_sides(CROUCH_M, self._grid))
+        return self.suspicious | (self.doubtful & self._passable).erode(half_sides(CROUCH_M, self._grid))
 
 
 def _loud(view: Evidence, changed: Mask | None) -> Voxels:
     """The voxels that this camera sees, but not as they were when empty."""
     if changed is None:
         return view.seen
-    changed = cv2.resize(changed, view.sight.size_wh, interpolation=cv2.INTER_NEAREST)
+    changed = cv2.resize(changed, view.visibility.size_wh, interpolation=cv2.INTER_NEAREST)
     loud = ((changed > 0) | (view.mask >= FAINT)).view(np.uint8)
     # Grown by two pixels, since parts of a cover may match the floor behind it.
-    return view.sight.projection.cone(cv2.dilate(loud, np.ones((5, 5), np.uint8))) & view.seen
+    return view.visibility.projection.cone(cv2.dilate(loud, np.ones((5, 5), np.uint8))) & view.seen

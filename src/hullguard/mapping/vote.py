@@ -1,20 +1,18 @@
 """The method of Callemein et al.: a voxel is occupied if it falls in the silhouettes of enough cameras."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from hullguard.arrays import Array, Bools, Ints, Mask
-from hullguard.attention import Attention
-from hullguard.compute import kernel
-from hullguard.geometry.mesh import Mesh
+from hullguard.core.arrays import Array, Bools, Ints, Mask
+from hullguard.core.compute import kernel
 from hullguard.geometry.voxels import Voxels, union
-from hullguard.mapping.map import Instant, Map
+from hullguard.mapping.map import Map, MapInput
 from hullguard.mapping.persons import find_persons
 from hullguard.mapping.projection import BLOCK, SIDE, Projection, block_corners
-from hullguard.observation import Observation
+from hullguard.perception.regions import RegionsOfInterest
 from hullguard.room.camera import Camera
 from hullguard.room.room import Room
 
@@ -32,8 +30,6 @@ class Vote:
     Masks come as one entry for each camera of the room, None where it has no picture.
     """
 
-    remembers = ()
-
     def __init__(self, room: Room) -> None:
         self._cameras, self._grid, self._settings = room.cameras, room.grid, room.settings.vote
         self.min_cameras = self._settings.min_cameras or max(len(room.cameras) * 3 // 4, 2)
@@ -41,7 +37,7 @@ class Vote:
         self.entrances = room.grid.sides()
         self._projections: dict[str, Projection] = {}
 
-    def map(self, instant: Instant, margin_m: float = 0.0) -> Map:
+    def map(self, instant: MapInput, margin_m: float = 0.0) -> Map:
         settings, shape = self._settings, self._grid.shape
         masks = [observation.mask if observation else None for observation in instant.observations]
         levels = self.levels(masks, self.min_cameras, settings.dilate_2d_px, settings.dilate_3d_voxels)
@@ -49,7 +45,7 @@ class Vote:
         views = [self._projections[observation.camera].in_view for observation in instant.observations if observation]
         # With too few cameras nobody can be elected, and that must not read as an empty room.
         keep_out = (
-            people.grown(round(margin_m / self._grid.voxel_m))
+            people.dilate(round(margin_m / self._grid.voxel_m))
             if len(views) >= self.min_cameras
             else ~Voxels.none(shape)
         )
@@ -60,24 +56,9 @@ class Vote:
             keep_out,
             ~union(views, shape),
             persons,
-            self.preview(instant),
+            RegionsOfInterest(instant.time_s, robots=instant.robots),
             Voxels.none(shape),
         )
-
-    def preview(self, instant: Instant) -> Attention:
-        return Attention(instant.time_s, robots=instant.robots)
-
-    def anticipate(self, observation: Observation) -> None:
-        """The vote has nothing to prepare."""
-
-    def chores(self, robots: Mesh) -> list[Callable[[], object]]:
-        return []
-
-    def confirm_empty(self) -> None:
-        """The vote remembers nothing."""
-
-    def carry(self, place: Voxels, steps: Ints) -> None:
-        """The vote remembers nothing."""
 
     def levels(
         self, masks: Sequence[Mask | None], min_cameras: int, radius_px: int = 0, radius_voxels: int = 0

@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hullguard.arrays import Bools, Floats, Size
+from hullguard.core.arrays import Bools, Floats, Size
 from hullguard.geometry.lens import Lens
 from hullguard.geometry.mesh import transformed
-
-# Encoders round sizes (1088 rows become 1080). More than this is another crop of the sensor.
-ASPECT_TOLERANCE = 0.01
+from hullguard.room.parameters import ASPECT_TOLERANCE
 
 
 @dataclass(frozen=True, eq=False)

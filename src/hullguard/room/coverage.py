@@ -6,15 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hullguard.arrays import Bools, Floats, Ints, Size
+from hullguard.core.arrays import Bools, Floats, Ints, Size
 from hullguard.room.camera import Camera
 from hullguard.room.grid import Grid
+from hullguard.room.parameters import MAX_MASK_PX_PER_M, MIN_MASK_PX_PER_M, USUAL_MASK_PIXELS
 
 HEAD_ROOM_M = 2.5  # a tall person's raised hand
 MIN_PARALLAX_DEG = 10.0  # two rays that are nearer to parallel can't place a body
-USUAL_MASK_PIXELS = 256 * 144
-MIN_MASK_PX_PER_M = 15.0  # coarser than this, the built-in network starts to miss whole people
-MAX_MASK_PX_PER_M = 55.0  # finer than this, it finds near people only in part
 
 
 def sample_points(bounds_m: Floats, counts: tuple[int, int, int] = (24, 24, 8)) -> Floats:

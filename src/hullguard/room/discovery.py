@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from hullguard.core.files import name_parts, natural_order
 from hullguard.errors import RoomError
-from hullguard.files import name_parts, natural_order
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".ts", ".wmv"}
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
@@ -70,8 +70,8 @@ def _named_after(camera: str, footage: list[Path]) -> list[Path]:
 
 
 def _holds(whole: tuple[str | int, ...], part: tuple[str | int, ...]) -> bool:
-    telling = any(isinstance(word, str) and len(word) > 1 for word in part)  # a bare number turns up in any name
-    return telling and any(whole[start : start + len(part)] == part for start in range(len(whole)))
+    conclusive = any(isinstance(word, str) and len(word) > 1 for word in part)  # a bare number turns up in any name
+    return conclusive and any(whole[start : start + len(part)] == part for start in range(len(whole)))
 
 
 def _one_each(

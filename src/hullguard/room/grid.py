@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hullguard.arrays import Bools, Floats, Ints, Point, as_point
+from hullguard.core.arrays import Bools, Floats, Ints, Point, as_point
 from hullguard.geometry.voxels import Voxels
 
 

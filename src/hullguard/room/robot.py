@@ -5,19 +5,19 @@ from enum import IntEnum
 
 import numpy as np
 
-from hullguard.arrays import Floats, Ints, Point
-from hullguard.compute import kernel
+from hullguard.core.arrays import Floats, Ints, Point
+from hullguard.core.compute import kernel
 from hullguard.errors import RoomError
 from hullguard.geometry.mesh import Mesh
+from hullguard.room.parameters import JOINT_LIMIT_SLACK
 
 PATIENT_ENABLE = "patient_enable"  # reported like a joint, so that it travels and is recorded with them
-DETAIL_M = 0.02  # how far a simplified mesh may lie from the maker's
 
 
 class Motion(IntEnum):
     FIXED = 0
-    TURNS = 1
-    SLIDES = 2
+    REVOLUTE = 1
+    PRISMATIC = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +43,8 @@ class Joint:
     high: float = np.inf
 
     def allows(self, values: Floats | float) -> Floats:
-        """Generous, since limits in a URDF are often softer than the machine's. NaN is not allowed."""
-        slack = 0.1 + 0.1 * (self.high - self.low)
+        """Whether these values can be true. NaN can't."""
+        slack = JOINT_LIMIT_SLACK * (1 + self.high - self.low)
         return np.isfinite(values) & (values >= self.low - slack) & (values <= self.high + slack)
 
 
@@ -65,7 +65,7 @@ class Robot:
             raise RoomError(f"Robot {self.name!r} has no link {name!r}. It has: {', '.join(filter(None, names))}.")
         return names.index(name)
 
-    def holding(self, name: str, link: str, box_m: tuple[Point, Point]) -> "Robot":
+    def with_attachment(self, name: str, link: str, box_m: tuple[Point, Point]) -> "Robot":
         # A load on a load hangs from the same link, so that either can be taken off alone.
         parent = self.links[self.link_number(link)]
         load = Link(
@@ -97,11 +97,11 @@ class Robot:
         return _chain(self._origins, self._tree, self._drives, np.append(values, 0.0))
 
     def mesh(self, values: Floats) -> Mesh:
-        return Mesh(carried(self.poses(values), self._vertex_links, self._mesh.vertices), self._mesh.faces)
+        return Mesh(to_room_frame(self.poses(values), self._vertex_links, self._mesh.vertices), self._mesh.faces)
 
 
 @kernel
-def carried(poses: Floats, links: Ints, points: Floats) -> Floats:
+def to_room_frame(poses: Floats, links: Ints, points: Floats) -> Floats:
     """Points given in their links' frames, in the room's."""
     moved = np.empty_like(points)
     for n in range(len(points)):
@@ -125,14 +125,14 @@ def _chain(origins: Floats, tree: Ints, drives: Floats, values: Floats) -> Float
         room[i, i] = move[i, i] = 1
     for link in range(len(origins)):
         axis, position = drives[link, :3], drives[link, 3] * values[tree[link, 2]] + drives[link, 4]
-        angle = position if tree[link, 1] == Motion.TURNS.value else 0.0
+        angle = position if tree[link, 1] == Motion.REVOLUTE.value else 0.0
         cos, sin = np.cos(angle), np.sin(angle)
         for i in range(3):
             j, k = (i + 1) % 3, (i + 2) % 3
             move[i, i] = cos + (1 - cos) * axis[i] * axis[i]
             move[i, j] = (1 - cos) * axis[i] * axis[j] - sin * axis[k]
             move[i, k] = (1 - cos) * axis[i] * axis[k] + sin * axis[j]
-            move[i, 3] = axis[i] * position if tree[link, 1] == Motion.SLIDES.value else 0.0
+            move[i, 3] = axis[i] * position if tree[link, 1] == Motion.PRISMATIC.value else 0.0
         _product(origins[link], move, local)
         _product(poses[tree[link, 0]] if tree[link, 0] >= 0 else room, local, poses[link])
     return poses

@@ -9,22 +9,22 @@ from typing import Any
 import cv2
 import numpy as np
 
-from hullguard.arrays import Mask, Size
-from hullguard.calibration.formats import CalibrationFile, Conventions
-from hullguard.calibration.sanity import check_rig
+from hullguard.core.arrays import Mask, Size
+from hullguard.core.files import natural_order, read_toml
 from hullguard.errors import RoomError
-from hullguard.files import natural_order, read_toml
+from hullguard.room.calibration.formats import CalibrationFile, Conventions
+from hullguard.room.calibration.sanity import check_rig
 from hullguard.room.camera import Camera
 from hullguard.room.camera_settings import CameraSettings
 from hullguard.room.discovery import find_calibration, find_footage, same_name
 from hullguard.room.grid import Grid
 from hullguard.room.obstacle import Obstacle, load_obstacle
 from hullguard.room.robot import Robot
+from hullguard.room.ros_settings import WATCHDOG_S
 from hullguard.room.settings import RoomSettings
 from hullguard.room.silhouette_settings import SilhouetteSettings
 from hullguard.room.urdf import load_robot
 from hullguard.room.validation import validate
-from hullguard.ros import WATCHDOG_S
 
 MIN_CAMERAS, MAX_CAMERAS = 2, 16
 MAX_VOXELS = 20_000_000
@@ -46,10 +46,10 @@ class Room:
         if (path / "room.toml").is_file():
             path /= "room.toml"
         file = path / "room.toml" if path.is_dir() else path
-        stated = {} if path.is_dir() else read_toml(path)
-        if isinstance(stated.get("silhouettes"), str):  # a shorthand has no keys to merge with
-            stated["silhouettes"] = SilhouetteSettings.from_shorthand(stated["silhouettes"])
-        settings = validate(RoomSettings, _merged(stated, overrides), file)
+        config = {} if path.is_dir() else read_toml(path)
+        if isinstance(config.get("silhouettes"), str):  # a shorthand has no keys to merge with
+            config["silhouettes"] = SilhouetteSettings.from_shorthand(config["silhouettes"])
+        settings = validate(RoomSettings, _merged(config, overrides), file)
         calibration = settings.calibration or find_calibration(file.parent)
         cameras = _chosen(settings, path, calibration)
         settings = settings.model_copy(
@@ -155,18 +155,18 @@ def _chosen(settings: RoomSettings, path: Path, calibration: Path) -> tuple[Came
             "List those to use under [cameras]."
         )
     chosen: dict[str, Camera] = {}
-    for name, stated in listed.items():
-        matches = same_name(stated.calibrated_as or name, file.names)
+    for name, config in listed.items():
+        matches = same_name(config.calibrated_as or name, file.names)
         if len(matches) != 1:
             known = ", ".join(sorted(file.names, key=natural_order)[: 2 * MAX_CAMERAS])
             raise RoomError(f"{path}: camera {name!r} has no calibration. {calibration.name} has: {known}.")
         if matches[0] in chosen:
             raise RoomError(f"{path}: camera {matches[0]!r} is listed twice.")
         camera = replace(file.camera(matches[0]), name=name)
-        if stated.lens:
-            from hullguard.calibration.ros_yaml import read_camera_info
+        if config.lens:
+            from hullguard.room.calibration.ros_yaml import read_camera_info
 
-            camera = replace(camera, lens=read_camera_info(stated.lens))
+            camera = replace(camera, lens=read_camera_info(config.lens))
         chosen[matches[0]] = camera
     return _in_order(list(chosen.values()))
 

@@ -7,6 +7,10 @@ from pydantic import AfterValidator, Field, StrictInt, model_validator
 
 from hullguard.room.validation import Table
 
+# From a verdict, or its expiry, to the watchdog's command. It sleeps until that very moment, so this is room for
+# the scheduler, and no guarantee: Python on a stock kernel is not real-time.
+WATCHDOG_S = 0.05
+
 Output = Literal["people", "keep_out", "markers", "planning_scene", "speed_scale", "diagnostics"]
 
 

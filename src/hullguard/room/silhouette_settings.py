@@ -44,8 +44,8 @@ class SilhouetteSettings(Table):
             value = {"source": source, "model": model or None}
         if not isinstance(value, dict):
             return value
-        stated = {key: entry for key, entry in value.items() if entry is not None}
-        return {"confidence": SOURCES.get(str(stated.get("source")), SOURCES["builtin"]).confidence, **stated}
+        config = {key: entry for key, entry in value.items() if entry is not None}
+        return {"confidence": SOURCES.get(str(config.get("source")), SOURCES["builtin"]).confidence, **config}
 
     @field_validator("source")
     @classmethod

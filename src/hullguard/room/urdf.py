@@ -10,19 +10,25 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from hullguard.core.files import expecting, read_text
 from hullguard.errors import RoomError
-from hullguard.files import expecting, read_text
 from hullguard.geometry.mesh import Mesh, pose_matrix
 from hullguard.room.mesh_file import read_mesh
-from hullguard.room.robot import DETAIL_M, Joint, Link, Motion, Robot
+from hullguard.room.parameters import MESH_TOLERANCE_M
+from hullguard.room.robot import Joint, Link, Motion, Robot
 from hullguard.room.settings import RobotSettings
 
 MAX_LINK_M = 20.0
-_MOTIONS = {"fixed": Motion.FIXED, "revolute": Motion.TURNS, "continuous": Motion.TURNS, "prismatic": Motion.SLIDES}
+_MOTIONS = {
+    "fixed": Motion.FIXED,
+    "revolute": Motion.REVOLUTE,
+    "continuous": Motion.REVOLUTE,
+    "prismatic": Motion.PRISMATIC,
+}
 _BASE_JOINTS = {
-    "base_x": (Motion.SLIDES, (1.0, 0.0, 0.0)),
-    "base_y": (Motion.SLIDES, (0.0, 1.0, 0.0)),
-    "base_yaw": (Motion.TURNS, (0.0, 0.0, 1.0)),
+    "base_x": (Motion.PRISMATIC, (1.0, 0.0, 0.0)),
+    "base_y": (Motion.PRISMATIC, (0.0, 1.0, 0.0)),
+    "base_yaw": (Motion.REVOLUTE, (0.0, 0.0, 1.0)),
 }
 
 
@@ -75,34 +81,34 @@ def _parse(path: Path) -> Any:
 
 def _limits(joint: Any) -> Joint:
     limit = None if joint.type == "continuous" else joint.limit
-    stated = limit and limit.lower is not None and limit.upper is not None and limit.lower < limit.upper
-    return Joint(joint.name, limit.lower, limit.upper) if limit and stated else Joint(joint.name)
+    config = limit and limit.lower is not None and limit.upper is not None and limit.lower < limit.upper
+    return Joint(joint.name, limit.lower, limit.upper) if limit and config else Joint(joint.name)
 
 
-def _child(joint: Any, parent: int, stated: list[Any], driven: list[Joint]) -> Link:
+def _child(joint: Any, parent: int, config: list[Any], driven: list[Joint]) -> Link:
     link = Link(joint.child, parent, np.eye(4) if joint.origin is None else joint.origin)
     if joint.type == "fixed":
         return link
     leader, multiplier, offset = joint, 1.0, 0.0
-    for _ in stated:
+    for _ in config:
         if leader.mimic:
             multiplier, offset = multiplier * leader.mimic.multiplier, offset + multiplier * leader.mimic.offset
-            leader = {other.name: other for other in stated}[leader.mimic.joint]
+            leader = {other.name: other for other in config}[leader.mimic.joint]
     with np.errstate(invalid="ignore"):
         axis = tuple(joint.axis.reshape(3) / np.linalg.norm(joint.axis))
     driver = {other.name: number for number, other in enumerate(driven)}[leader.name]
     return replace(link, motion=_MOTIONS[joint.type], axis=axis, driver=driver, multiplier=multiplier, offset=offset)
 
 
-def _shaped(link: Link, stated: Any, path: Path, packages: Mapping[str, Path]) -> Link:
-    parts = stated.collisions or stated.visuals
+def _shaped(link: Link, config: Any, path: Path, packages: Mapping[str, Path]) -> Link:
+    parts = config.collisions or config.visuals
     if not parts:
         return link
     placed = [_mesh(p.geometry, path, packages).moved(np.eye(4) if p.origin is None else p.origin) for p in parts]
     mesh = Mesh.joined(placed)
     if not (size_m := np.ptp(mesh.bounds, axis=0).max()) <= MAX_LINK_M:
         raise RoomError(f'{path}: link {link.name!r} is {size_m:.0f} m long. Does its mesh need scale="0.001"?')
-    detail_m = DETAIL_M if len(mesh.faces) > 600 else 0.0
+    detail_m = MESH_TOLERANCE_M if len(mesh.faces) > 600 else 0.0
     return replace(
         link, mesh=mesh.simplified(detail_m or 1e-4) if size_m > 2 * detail_m else mesh, mesh_error_m=detail_m
     )

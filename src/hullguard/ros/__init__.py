@@ -1,5 +1,5 @@
-"""ROS 2 without a ROS install: rosbags makes the bytes, and Cyclone DDS carries them."""
+"""The documented name of the watchdog's time allowance. The ROS 2 link is in `hullguard.io.ros`."""
 
-# From a verdict, or its expiry, to the watchdog's command. It sleeps until that very moment, so this is room for
-# the scheduler, and no guarantee: Python on a stock kernel is not real-time.
-WATCHDOG_S = 0.05
+from hullguard.room.ros_settings import WATCHDOG_S
+
+__all__ = ["WATCHDOG_S"]

@@ -5,18 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hullguard.arrays import Floats
+from hullguard.core.arrays import Floats
 from hullguard.geometry.mesh import transformed
 from hullguard.geometry.voxels import Voxels, union
 from hullguard.mapping.map import Map
 from hullguard.room.grid import Grid
 from hullguard.room.robot import Robot
 from hullguard.room.safety_settings import PatientMode
-
-OWN_REACH_M = 0.9  # the patient's `keep_out` includes the unseen space that they could reach
-_BLUR_M = 0.1  # of a body's outline
-_SPECK_L = 2.0  # stray voxels of the patient's, as under the table; a forearm fills twice that
-_IN_ZONE = 0.5  # of a person's voxels
+from hullguard.safety import parameters
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,18 +34,22 @@ def zone_box_m(mode: PatientMode, robot: Robot, values: Floats) -> Floats:
 def find_patient(found: Map, box_m: Floats, grid: Grid) -> Patient | None:
     """None if two people are in the zone: then neither is the patient."""
     zone = grid.voxels_in(*box_m)
-    inside = [person for person in found.persons if zone.holds(person.voxels).mean() >= _IN_ZONE]
+    inside = [
+        person for person in found.persons if zone.contains(person.voxels).mean() >= parameters.PATIENT_IN_ZONE_SHARE
+    ]
     if len(inside) > 1:
         return None
     identity = inside[0].id if inside else None
     bodies = {person.id: Voxels.at(grid.shape, person.voxels.copy()) for person in found.persons}
     body = bodies.pop(identity) if identity else None
-    own = body.grown(grid.steps(OWN_REACH_M)) | zone if body else zone
+    own = body.dilate(grid.steps(parameters.PATIENT_REACH_M)) | zone if body else zone
     strangers = union(bodies.values(), grid.shape)
     # A body that sticks out of the zone may be a nurse who bends over the patient, and has merged with them.
-    beyond = found.people - zone.grown(grid.steps(_BLUR_M)) - strangers
-    if len(beyond) * grid.voxel_l > _SPECK_L:
+    beyond = found.people - zone.dilate(grid.steps(parameters.OUTLINE_ERROR_M)) - strangers
+    if len(beyond) * grid.voxel_l > parameters.PATIENT_STRAY_L:
         strangers |= beyond
-    unseen = union([found.hiding - zone, *(space for who, space in found.lost.items() if who != identity)], grid.shape)
-    space = (found.keep_out & own) - strangers.grown(grid.steps(2 * _BLUR_M)) - unseen
+    unseen = union(
+        [found.occluded - zone, *(space for who, space in found.lost.items() if who != identity)], grid.shape
+    )
+    space = (found.keep_out & own) - strangers.dilate(grid.steps(2 * parameters.OUTLINE_ERROR_M)) - unseen
     return Patient(identity, space, body or space)

@@ -8,15 +8,14 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hullguard.arrays import Floats
-from hullguard.compute import in_parallel, kernel
+from hullguard.core.arrays import Floats
+from hullguard.core.compute import in_parallel, kernel
 from hullguard.errors import HullguardError
 from hullguard.geometry.distance import nearest_points
 from hullguard.geometry.voxels import Voxels
 from hullguard.room.grid import Grid
-from hullguard.safety.skin import Skin
-
-_STEP_M = 0.02  # the farthest that any point of a robot moves between two tested poses
+from hullguard.room.surface import SurfaceSamples
+from hullguard.safety import parameters
 
 
 def distances(points_m: ArrayLike, boxes: Floats, grid: Grid, fresh: bool) -> tuple[Floats, Floats]:
@@ -39,7 +38,7 @@ def distance_field(keep_out: Voxels, grid: Grid) -> Floats:
     """The least distance between each voxel and `keep_out`, as cubes: centre to centre from the set grown by one."""
     if not keep_out:
         return np.full(grid.shape, np.inf, np.float32)
-    near, (nx, ny, nz) = keep_out.grown(1).array(), grid.shape
+    near, (nx, ny, nz) = keep_out.dilate(1).array(), grid.shape
     # Exact in each upright slice, then across the slices.
     empty, taken = np.ascontiguousarray(~near).view(np.uint8), np.flatnonzero(near.any(axis=(1, 2)))
     slices = np.array(in_parallel(lambda x: cv2.distanceTransform(empty[x], cv2.DIST_L2, cv2.DIST_MASK_PRECISE), taken))
@@ -60,27 +59,33 @@ def _across(squares: Floats, taken: Floats, x: int, voxel_m: float, out: Floats)
 
 
 def stays_clear(
-    skin: Skin, waypoints: Sequence[Mapping[str, float]], margin_m: float, boxes: Floats, grid: Grid
+    surface: SurfaceSamples, waypoints: Sequence[Mapping[str, float]], margin_m: float, boxes: Floats, grid: Grid
 ) -> bool:
-    names = [joint.name for joint in skin.robot.joints]
+    names = [joint.name for joint in surface.robot.joints]
     if not len(waypoints) or any(name not in waypoint for waypoint in waypoints for name in names):
-        raise HullguardError(f"A trajectory of {skin.robot.name!r} needs waypoints that each give {', '.join(names)}.")
+        raise HullguardError(
+            f"A trajectory of {surface.robot.name!r} needs waypoints that each give {', '.join(names)}."
+        )
     path = np.array([[waypoint[name] for name in names] for waypoint in waypoints], float).reshape(len(waypoints), -1)
-    if not all(joint.allows(column).all() for joint, column in zip(skin.robot.joints, path.T, strict=True)):
+    if not all(joint.allows(column).all() for joint, column in zip(surface.robot.joints, path.T, strict=True)):
         return False
     low, high = grid.bounds_m[:, :2]
     for start, end in pairwise([path[0], *path]):
         # Eight legs measure an arc well enough, even one that ends where it began.
         legs = np.linspace(start, end, 8 * math.ceil(np.abs(end - start).max(initial=0) / math.pi) + 1)
-        length_m = 1.1 * (len(legs) - 1) * max((skin.travel_m(a, b) for a, b in pairwise(legs)), default=0.0)
+        length_m = (
+            parameters.ARC_LENGTH_FACTOR
+            * (len(legs) - 1)
+            * max((surface.travel_m(a, b) for a, b in pairwise(legs)), default=0.0)
+        )
         done_m = 0.0
         while True:
             values = start + (end - start) * (done_m / length_m if length_m else 1.0)
             # Above the bounds and under the floor there is nobody; beside them there may be.
-            plan = skin.points_m(values)[:, :2]
+            plan = surface.points_m(values)[:, :2]
             inside_m = min((plan.min(axis=0) - low).min(), (high - plan.max(axis=0)).min())
-            spare_m = min(skin.gap(values, boxes).distance_m - margin_m, inside_m)
-            if not spare_m > _STEP_M:
+            spare_m = min(surface.clearance(values, boxes).distance_m - margin_m, inside_m)
+            if not spare_m > parameters.TRAJECTORY_STEP_M:
                 return False
             if done_m >= length_m:
                 break

@@ -14,9 +14,9 @@ def short_bounds(room: Room, entrances: Voxels) -> list[str]:
     """A warning for each robot that can come nearer than its separation to a side by which people may enter."""
     ways_in = room.grid.centres_m(entrances.indices())[:, :2]
     warnings = []
-    for robot, stated in zip(room.robots, room.settings.robots, strict=True):
-        needed_m = Separation.of(stated.separation, room.settings.valid_s + room.link_delay_s).distance_m(
-            stated.separation.speed_m_per_s
+    for robot, config in zip(room.robots, room.settings.robots, strict=True):
+        needed_m = Separation.of(config.separation, room.settings.valid_s + room.link_delay_s).distance_m(
+            config.separation.speed_m_per_s
         )
         low, high = _swept_box(robot)
         gaps_m = np.linalg.norm(np.maximum(np.maximum(low - ways_in, ways_in - high), 0), axis=1)

@@ -4,9 +4,7 @@ import math
 from dataclasses import dataclass
 
 from hullguard.room.safety_settings import WALKING_M_PER_S, SeparationSettings
-
-# ISO 13855: over a gap of up to half a metre a hand is faster than a walk.
-REACH_M_PER_S, REACH_M = 2.0, 0.5
+from hullguard.safety import parameters
 
 
 @dataclass(frozen=True)
@@ -29,11 +27,11 @@ class Separation:
         braking_s = speed_m_per_s / self.deceleration_m_per_s2
         fixed_m = speed_m_per_s * (self.reaction_s + braking_s / 2) + self.margin_m
         walked_m, reached_m = (fixed_m + speed * (self.reaction_s + braking_s) for speed in self._human_speeds())
-        return max(walked_m, min(reached_m, REACH_M))
+        return max(walked_m, min(reached_m, parameters.HAND_REACH_M))
 
     def speed_m_per_s(self, distance_m: float) -> float:
         """The fastest speed whose separation is at most this distance; 0 for NaN."""
-        human = self._human_speeds()[not distance_m >= REACH_M]
+        human = self._human_speeds()[not distance_m >= parameters.HAND_REACH_M]
         spare_m, a = distance_m - human * self.reaction_s - self.margin_m, self.deceleration_m_per_s2
         closing = human + a * self.reaction_s
         return math.sqrt(closing**2 + 2 * a * spare_m) - closing if spare_m > 0 else 0.0
@@ -41,4 +39,4 @@ class Separation:
     def _human_speeds(self) -> tuple[float, float]:
         """Walking and reaching. A speed under a walk is the user's statement about someone who does neither."""
         speed = self.human_m_per_s
-        return speed, max(speed, REACH_M_PER_S) if speed >= WALKING_M_PER_S else speed
+        return speed, max(speed, parameters.HAND_M_PER_S) if speed >= WALKING_M_PER_S else speed

@@ -1,10 +1,10 @@
 """What one robot may do."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 
-from hullguard.arrays import Point
+from hullguard.core.arrays import Point
 
 
 class Action(StrEnum):
@@ -19,6 +19,7 @@ class Verdict:
     speed_scale: float  # of the robot's stated speed
     reason: str
     valid_until_s: float  # after this, on the room's clock, it means stop
+    _: KW_ONLY
     distance_m: float = 0.0  # from the robot to `keep_out`; infinite if that is empty, 0 if the robot's pose is unknown
     separation_m: float = math.inf  # the distance that full speed needs
     link: str | None = None  # the nearest

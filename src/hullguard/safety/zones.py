@@ -28,5 +28,5 @@ def zone_voxels(room: Room) -> dict[str, Voxels]:
         else:
             floor, cells = np.zeros(grid.shape[:2], np.uint8), (corners - low[:2]) / grid.voxel_m - 0.5
             cv2.fillPoly(floor, [(cells[:, ::-1] * 256).round().astype(np.int32)], 1, shift=8)
-            zones[zone.name] = Voxels.of(np.broadcast_to(floor[:, :, None] > 0, grid.shape)).grown((1, 1, 0))
+            zones[zone.name] = Voxels.of(np.broadcast_to(floor[:, :, None] > 0, grid.shape)).dilate((1, 1, 0))
     return zones

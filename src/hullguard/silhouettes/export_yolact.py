@@ -12,7 +12,7 @@ import torch
 from torch.nn import functional
 
 from hullguard.errors import ModelError
-from hullguard.silhouettes.failures import reported
+from hullguard.perception.failures import reported
 
 OUTPUTS = ("loc", "conf", "mask", "priors", "proto")
 

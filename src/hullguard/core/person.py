@@ -1,0 +1,16 @@
+"""One person in one map."""
+
+from dataclasses import dataclass, field
+
+from hullguard.core.arrays import Ints, Point
+
+
+@dataclass(frozen=True)
+class Person:
+    id: int
+    centre_m: Point
+    box_m: tuple[Point, Point]  # the lowest and the highest corner
+    volume_l: float  # of their voxels, which is about twice the body's own
+    velocity_m_per_s: Point
+    seen: bool  # False for someone who is remembered; their place is then where they were last seen
+    voxels: Ints = field(repr=False, compare=False)  # (n, 3) indices

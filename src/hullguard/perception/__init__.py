@@ -1,0 +1,1 @@
+"""From pictures to observations: the two witnesses, outside detectors, and camera health."""

@@ -1,0 +1,103 @@
+"""Every threshold between a picture and an observation. Levels are those of a mask or a grey picture, 0 to 255."""
+
+# Masks
+
+# From this level a pixel is not clear, which begins well before it surely shows somebody. Safer: lower.
+FAINT_LEVEL = 40
+# From this level a pixel surely shows somebody. Safer: lower.
+SURE_LEVEL = 128
+
+# The person network runs only where the picture has changed.
+
+# It runs on the whole picture after this many frames, which bounds how long a wrong answer lasts. Safer: lower.
+WHOLE_PICTURE_FRAMES = 12
+# A cell has changed from this many grey levels, plus a share of the picture's mean, up to a most. A person in a dim
+# room differs from the wall by only a few. Safer: lower, all three.
+DIRTY_LEVELS, DIRTY_SHARE, MAX_DIRTY_LEVELS = 2, 0.04, 7
+# A lone cell counts from this many times that limit. Less is noise, or the edge of a shadow. Safer: lower.
+DIRTY_CELL_FACTOR = 3
+# A silhouette of this level is segmented again whole when a change touches it. Safer: lower.
+DIRTY_PERSON_LEVEL = 60
+
+# Timing
+
+# A live camera that states no rate is taken to have this one. Safer: higher.
+USUAL_FPS = 10.0
+# A live camera's next frame may take its period and this much more, before it is `silent`. Safer: lower.
+FRAME_GRACE_S = 0.08
+# A live stamp may be this far ahead of the clock, since computers' clocks differ a little. Safer: lower.
+STAMP_SLACK_S = 0.02
+# A recording's picture may be this far from its frame set, before it is `late`. Safer: lower.
+RECORDED_SKEW_S = 0.25
+# A live camera must be well for this long, and for this many frames, before it is believed. Safer: higher, both.
+PROBATION_S, PROBATION_FRAMES = 0.5, 3
+# Robots stop when two cameras see less than this share of what two see when all are well. Safer: higher.
+MIN_COVERAGE_SHARE = 0.5
+
+# Exposure
+
+# A picture whose mean is under this level is `dark`. benchmarks/dimming.py shows where cover falls. Safer: higher.
+DARK_LEVEL = 30
+# From this level a pixel is burnt out. Safer: lower.
+WHITE_LEVEL = 250
+# A picture is `dazzled` when this share is burnt out, or this share more than in its baseline. Safer: lower, both.
+DAZZLED_SHARE, DAZZLED_RISE_SHARE = 0.7, 0.25
+
+# The baseline, which is compared tile by tile
+
+# A tile is a landmark from this slope in levels a pixel, and this share of its brightness. Less is noise and
+# compression. Safer: neither.
+MIN_SLOPE_LEVELS, MIN_SLOPE_SHARE = 1.0, 0.02
+# Fewer landmarks than this say nothing about a view. Safer: higher.
+MIN_LANDMARKS = 8
+# From this correlation of slopes a landmark is in its place. Safer: higher.
+SAME_CORRELATION = 0.8
+# From this correlation it is still recognisable. Safer: higher.
+SIMILAR_CORRELATION = 0.5
+# A view in which a smaller share of the landmarks is recognisable is `covered`. Safer: higher.
+MIN_CORRELATED_SHARE = 0.6
+# The tests for a knock, blur and cover run when under this share of the usual landmarks is in place. Safer: higher.
+IN_PLACE_SHARE = 0.9
+# A view that has under this share of its baseline's sharpness is `blurred`. Safer: higher.
+MIN_SHARPNESS_SHARE = 0.75
+# A view that has turned this far has `moved`. It is well under the 2 degrees that must be found. Safer: lower.
+MOVED_DEG = 1.3
+# A landmark agrees with a rotation to within this many pixels of a thumbnail. Safer: higher.
+ROTATION_INLIER_PX = 0.6
+# A live view must hold steady for this long before it becomes the baseline. Safer: higher.
+BASELINE_SETTLING_S = 0.3
+# Tiles that were hidden are added to the baseline this often. Safer: lower.
+BASELINE_FILLING_S = 2.0
+
+# Frozen pictures
+
+# A camera has shown its noise after this long, and this many frames, with noise in this share of its tiles. From then
+# on a repeated picture means something. Safer: lower, all three.
+NOISY_S, NOISY_FRAMES, NOISY_SHARE = 1.0, 8, 0.7
+# Such a camera is `frozen` after repeating for this long. A stream padded to a higher rate repeats less. Safer: lower.
+REPEATING_S = 0.12
+# A key frame may change a thumbnail by this many levels in a picture that stands still. Safer: higher.
+KEY_FRAME_LEVELS = 10
+# Someone walks from this speed. A still body's hull drifts more slowly. Safer: lower.
+SLOWEST_WALK_M_PER_S = 0.4
+# A picture that stands still is `frozen` once someone has walked this far, of whom it could see this share, and its
+# mask shows under this share of them. Safer: lower, lower, higher.
+WALKED_M, WALKER_VISIBLE_SHARE, WALKER_SHOWN_SHARE = 0.15, 0.6, 0.6
+# It is also `frozen` once a robot has moved this far, and over this many pixels of a thumbnail. Safer: lower, both.
+ROBOT_MOVED_M, ROBOT_MOVED_PX = 0.1, 60
+# Until then it marks each walker, with their limbs swung this far, and their place foreseen for at most this long.
+# Safer: higher, both.
+LIMB_SWING_M, MAX_PREDICTION_S = 0.2, 0.5
+
+# Agreement between the cameras
+
+# A camera is judged on a walker of whom it could see this share. Safer: lower.
+JUDGED_VISIBLE_SHARE = 0.8
+# It misses a walker with under the first share of them in its mask, and shows one from the second. Safer: higher, both.
+MISSED_SHARE, SHOWN_SHARE = 0.1, 0.4
+# It `disagrees` after missing walkers for this long. Safer: lower.
+DISAGREEING_S = 1.5
+# One frame counts for at most this long, so that a gap in time is no evidence. Safer: higher.
+MAX_FRAME_WEIGHT_S = 0.25
+# The seconds of doubt that lapse in each second without a walker in view. Safer: lower.
+DOUBT_LAPSE_SHARE = 0.1

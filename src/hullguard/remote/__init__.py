@@ -1,1 +1,0 @@
-"""Camera computers, which send masks and keep their pictures."""

@@ -1,0 +1,81 @@
+"""The latest joint values of each robot, and what it holds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from hullguard.core.arrays import Floats
+from hullguard.errors import HullguardError
+from hullguard.geometry.mesh import Mesh
+from hullguard.room.parameters import MAX_JOINT_AGE_S
+from hullguard.room.robot import PATIENT_ENABLE, Robot
+from hullguard.room.surface import SurfaceSamples, surface_of
+
+Joints = Mapping[str, Mapping[str, float]]  # by robot, then by joint; radians and metres
+
+
+@dataclass(frozen=True, eq=False)
+class RobotStates:
+    """Joints may be reported one at a time, as ROS does. A value that cannot be true counts as not reported."""
+
+    robots: Mapping[str, Robot]
+    values: Mapping[str, Floats]  # NaN for a joint that was never reported
+    times_s: Mapping[str, Floats]  # of each joint's last report
+    patient_switches: Mapping[str, bool]
+
+    @classmethod
+    def unreported(cls, robots: Sequence[Robot]) -> "RobotStates":
+        values, times_s = ({r.name: np.full(len(r.joints), fill) for r in robots} for fill in (np.nan, -np.inf))
+        return cls({robot.name: robot for robot in robots}, values, times_s, {})
+
+    def reported(self, joints: Joints, now_s: float) -> "RobotStates":
+        values, times_s = ({name: row.copy() for name, row in rows.items()} for rows in (self.values, self.times_s))
+        for name, given in joints.items():
+            # Other names are passed over: drivers also report mimic joints, grippers and wheels.
+            for number, joint in enumerate(self.robot(name).joints):
+                if joint.name in given:
+                    value = _number(given[joint.name], name, joint.name)
+                    times_s[name][number] = now_s if joint.allows(value) else -np.inf
+                    values[name][number] = value if joint.allows(value) else values[name][number]
+        # Patient mode must be held: it ends with the first map for which it is not reported.
+        switches = {name: bool(given.get(PATIENT_ENABLE) == 1) for name, given in joints.items()}
+        return RobotStates(self.robots, values, times_s, switches)
+
+    def with_robot(self, robot: Robot) -> "RobotStates":
+        return replace(self, robots={**self.robots, robot.name: robot})
+
+    def robot(self, name: str) -> Robot:
+        if name not in self.robots:
+            raise HullguardError(f"The room has no robot {name!r}. It has: {', '.join(self.robots) or 'none'}.")
+        return self.robots[name]
+
+    def surface(self, name: str) -> SurfaceSamples:
+        return surface_of(self.robots[name])
+
+    def patient_enabled(self, name: str) -> bool:
+        return self.patient_switches.get(name, False)
+
+    def known(self, name: str) -> bool:
+        return bool(np.isfinite(self.values[name]).all())
+
+    def reported_s(self, name: str) -> float:
+        """When the oldest of its values was reported."""
+        return float(self.times_s[name].min(initial=np.inf))
+
+    def stale(self, now_s: float) -> list[str]:
+        ages_s = {name: now_s - times_s for name, times_s in self.times_s.items()}
+        return [name for name, age_s in ages_s.items() if not ((age_s >= 0) & (age_s <= MAX_JOINT_AGE_S)).all()]
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        """Of every robot, where it was last known to be."""
+        return Mesh.joined([robot.mesh(self.values[name]) for name, robot in self.robots.items() if self.known(name)])
+
+
+def _number(value: float, robot: str, joint: str) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise HullguardError(f"Joint {joint!r} of {robot!r} must be a number, not {value!r}.") from None

@@ -1,0 +1,72 @@
+"""A robot's surface as points, for measuring distances that are never too long."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from hullguard.core.arrays import Floats, Point, as_point
+from hullguard.geometry.distance import nearest_of_clusters, nearest_points
+from hullguard.room import parameters
+from hullguard.room.robot import Robot, to_room_frame
+
+_CLUSTER_M = 0.3  # points are searched in groups of this size, which changes only the time taken
+
+
+@dataclass(frozen=True)
+class Clearance:
+    distance_m: float = math.inf
+    link: str | None = None
+    point_m: Point | None = None  # of the obstacle
+    away: Point | None = None  # the unit vector from there to the link
+
+
+class SurfaceSamples:
+    def __init__(self, robot: Robot) -> None:
+        self.robot = robot
+        clusters, links = [], []
+        for number, link in enumerate(robot.links):
+            if link.mesh:
+                points = np.unique(link.mesh.surface_points(parameters.SURFACE_SPACING_M).round(6), axis=0)
+                cells = np.unique(points // _CLUSTER_M, axis=0, return_inverse=True)[1].ravel()
+                clusters += [points[cells == cell] for cell in range(cells.max() + 1)]
+                links += [number] * (cells.max() + 1)
+        sizes = [len(cluster) for cluster in clusters]
+        self._points, self._starts = np.concatenate(clusters), np.cumsum([0, *sizes])
+        self._links, self._point_links = np.array(links), np.repeat(links, sizes)
+        self._centres = np.array([(cluster.min(axis=0) + cluster.max(axis=0)) / 2 for cluster in clusters])
+        self._radii = np.array(
+            [np.linalg.norm(c - at, axis=1).max() for c, at in zip(clusters, self._centres, strict=True)]
+        )
+        self._error_m = max(link.mesh_error_m for link in robot.links) + parameters.ROUNDING_M
+
+    def points_m(self, values: Floats) -> Floats:
+        return to_room_frame(self.robot.poses(values), self._point_links, self._points)
+
+    def travel_m(self, start: Floats, end: Floats) -> float:
+        """How far the point that moves most lies from where it began."""
+        return math.sqrt(np.square(self.points_m(end) - self.points_m(start)).sum(axis=1).max())
+
+    def clearance(self, values: Floats, boxes: Floats, without: Collection[str] = ()) -> Clearance:
+        poses = self.robot.poses(values)
+        points, centres = (
+            to_room_frame(poses, self._point_links, self._points),
+            to_room_frame(poses, self._links, self._centres),
+        )
+        active = np.array([link.name not in without for link in self.robot.links])[self._links]
+        winner = nearest_of_clusters(points, self._starts, centres, self._radii, active, boxes)
+        if winner < 0:
+            return Clearance()
+        nearest = nearest_points(points[winner : winner + 1], boxes)[0]
+        sampled_m = math.dist(points[winner], nearest)
+        # Faces, edges and corners are all sampled, so the nearest sample lies square to the true shortest line.
+        distance_m = max(math.sqrt(max(sampled_m**2 - parameters.SURFACE_SPACING_M**2, 0.0)) - self._error_m, 0.0)
+        away = as_point((points[winner] - nearest) / sampled_m) if sampled_m > 1e-3 else None
+        return Clearance(distance_m, self.robot.links[self._point_links[winner]].name, as_point(nearest), away)
+
+
+@lru_cache(maxsize=32)
+def surface_of(robot: Robot) -> SurfaceSamples:
+    return SurfaceSamples(robot)
