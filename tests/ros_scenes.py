@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from hullguard.core.person import Person
+from hullguard.core.occupants import Person
 from hullguard.faults import Fault, FaultKind
 from hullguard.io.ros.bus import Bus
 from hullguard.io.ros.link import RosLink

@@ -5,14 +5,29 @@ from pathlib import Path
 import numpy as np
 from rigs import corner_rig
 
-from hullguard import Guard, Room
+from hullguard import Guard, Observation, Room
 from hullguard.geometry.mesh import Mesh
+from hullguard.tools.evaluate.dataset import Truth
+from hullguard.tools.evaluate.tally import Tally
 from hullguard.tools.simulation.body import Body
 from hullguard.tools.simulation.camera import SyntheticCamera
 
 PERIOD_S = 0.2
 BOUNDS = [[-2.5, -2.5, 0.0], [2.5, 2.5, 2.2]]
 TABLE = {"box_m": [[-1.0, -0.4, 0.0], [1.0, 0.4, 0.8]]}
+CUBE = """<robot name="r"><link name="rail"/>
+<link name="head"><collision><geometry><box size="0.2 0.2 0.2"/></geometry></collision></link>
+<joint name="x" type="prismatic"><parent link="rail"/><child link="mid"/>
+<axis xyz="1 0 0"/><limit lower="-4" upper="4"/></joint>
+<link name="mid"/>
+<joint name="z" type="prismatic"><parent link="mid"/><child link="head"/>
+<axis xyz="0 0 1"/><limit lower="0" upper="3"/></joint>
+</robot>"""
+SLOW = {"speed_m_per_s": 0.5, "braking_s": 0.2, "reaction_s": 0.05}
+
+
+def at(x, z=1.2, **more):
+    return {"r": {"x": x, "z": z, **more}}
 
 
 def person(x, y, posture="standing", z=0.0, seed=3, height_m=1.75):
@@ -21,6 +36,13 @@ def person(x, y, posture="standing", z=0.0, seed=3, height_m=1.75):
 
 def blanket_over(body):
     return Body(body.spheres + np.array([0, 0, 0, 0.02]))
+
+
+def worst_miss_m(occupancy, *bodies):
+    """From the voxel of a body that lies farthest outside keep_out."""
+    true = np.flatnonzero(np.any([body.voxels(occupancy.grid) for body in bodies], axis=0))
+    levels = np.zeros(occupancy.grid.shape, np.uint8)
+    return round(Tally.of(levels, occupancy.keep_out, Truth(true, np.empty((0, 3))), occupancy.grid).worst_miss_m, 6)
 
 
 class Staging:
@@ -33,6 +55,13 @@ class Staging:
 
     def segment(self, frames):
         return [self.masks[frame.camera] for frame in frames]
+
+    def without_pictures(self):
+        """From now on the guard is given the masks alone, as by a caller of `Guard.step`."""
+        self.guard.observe = lambda frames, _: [
+            Observation(f.camera, f.capture_time_s, self.masks[f.camera]) for f in frames
+        ]
+        return self
 
     def show(self, found=(), missed=(), joints=None, period_s=PERIOD_S, masks=None):
         """`missed` are in the pictures, but in no mask."""

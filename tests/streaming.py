@@ -46,7 +46,7 @@ def rtsp_server(folder, port):
     with subprocess.Popen(["mediamtx", "mediamtx.yml"], cwd=folder) as server:
         try:
             while not _listens(port):
-                assert server.votes() is None, "mediamtx did not start"
+                assert server.poll() is None, "mediamtx did not start"
                 time.sleep(0.05)
             yield server
         finally:

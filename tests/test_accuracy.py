@@ -1,14 +1,20 @@
 """How well each room is covered with default settings. Only the demo's truth is in the repository."""
 
+import json
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
 from hullguard import Room, run
 from hullguard.cli.run import DEMO_ROOM
+from hullguard.perception.change import WEIGHTS, ChangeNetwork
+from hullguard.room.camera_settings import CameraSettings
+from hullguard.room.footage import Video
 from hullguard.tools.evaluate.dataset import Truth
 from hullguard.tools.evaluate.tally import Tally, probability_levels
+from training.change.score import LIGHTS, overlap
 
 
 def tallies(folder, truth_file, segmenter=None):
@@ -20,15 +26,50 @@ def tallies(folder, truth_file, segmenter=None):
         yield Tally.of(probability_levels(found.probability), found.keep_out, truth, found.grid)
 
 
-def test_the_demo_is_covered_tightly():
-    frames = list(tallies(DEMO_ROOM, Path(__file__).with_name("demo_truth.npz")))
-    measures = sum(frames, Tally()).measures()
-    assert sorted(frame.worst_miss_m for frame in frames)[-2] <= 0.15  # a leg in the doorway is found a frame late
+class Nobody:
+    def segment(self, frames):
+        return [np.zeros((9, 16), np.uint8)] * len(frames)
+
+
+with_and_without_the_person_witness = pytest.mark.parametrize(
+    "segmenter", [None, Nobody()], ids=["both", "change alone"]
+)
+
+
+@with_and_without_the_person_witness
+def test_the_demo_is_covered_tightly(segmenter):
+    measures = sum(tallies(DEMO_ROOM, Path(__file__).with_name("demo_truth.npz"), segmenter), Tally()).measures()
+    assert measures["worst_miss_m"] <= 0.1 + 1e-9
     assert measures["cover"] >= 0.999 and measures["bulk"] <= 4.5 and measures["p_at_0.75"] >= 0.8
 
 
-@pytest.mark.parametrize("name", ["single-a", "occluded-a", "multi-a", "lying-a"])
-def test_each_simulated_room_is_covered_tightly(simulated_rooms, name):
-    measures = sum(tallies(simulated_rooms / name, simulated_rooms / name / "truth.npz"), Tally()).measures()
-    assert measures["worst_miss_m"] <= 0.1
-    assert measures["cover"] >= 0.999 and measures["bulk"] <= 8
+@with_and_without_the_person_witness
+@pytest.mark.parametrize("name", ["single-a", "occluded-a", "multi-a", "lying-a", "gowned-a", "sheet-a", "draped-a"])
+def test_each_simulated_room_is_covered_tightly(simulated_rooms, name, segmenter):
+    measures = sum(tallies(simulated_rooms / name, simulated_rooms / name / "truth.npz", segmenter), Tally()).measures()
+    assert measures["worst_miss_m"] <= 0.1 + 1e-9
+    assert measures["cover"] >= 0.999
+    assert measures["bulk"] <= 8 or name == "draped-a"  # whose bed is rightly kept out, and is no part of the truth
+
+
+def test_a_draped_patient_and_gowned_staff_in_a_real_operating_room_are_covered(real_rooms):
+    folder = real_rooms / "4dor-operating-room"
+    (found,) = run(Room.load(folder))
+    points = [point for person in json.loads((folder / "joints.json").read_text())["frames"]["0"] for point in person]
+    assert found.keep_out[tuple(found.grid.indices(points).T)].all()
+
+
+def test_the_change_network_on_real_clips(shared):
+    both, either = np.sum([overlap(WEIGHTS, clip) for clip in (shared / "footage" / "sbi").iterdir()], axis=0)
+    assert both / either >= 0.95
+
+
+@pytest.mark.parametrize("light", LIGHTS)
+def test_the_change_network_ignores_light(light):
+    empty = cv2.resize(
+        next(Video(DEMO_ROOM / "empty/cam1.mp4", CameraSettings()).shots()).read(),
+        (256, 144),
+        interpolation=cv2.INTER_AREA,
+    )
+    lit = LIGHTS[light](empty).clip(0, 255).astype(np.uint8)
+    assert (ChangeNetwork([(256, 144)]).mask(lit, empty, np.ones((144, 256), np.uint8)) >= 128).mean() < 0.01

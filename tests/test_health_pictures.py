@@ -13,6 +13,7 @@ from hullguard import Frame, HullguardError, Room
 from hullguard.cli.run import DEMO_ROOM
 from hullguard.geometry.mesh import Mesh
 from hullguard.io.sources.playback import Playback
+from hullguard.perception.camera_file import wait_for_writes
 from hullguard.perception.observer import Observer
 from hullguard.perception.regions import Candidate, RegionsOfInterest
 
@@ -42,7 +43,9 @@ class Watch:
     def show(self, pictures, period_s=PERIOD_S, **regions):
         self.time_s += period_s
         frames = [Frame(name, self.time_s, picture) for name, picture in pictures.items()]
-        observations = self.observer.observe(frames, RegionsOfInterest(self.time_s - period_s, **regions), None)
+        observations = self.observer.observe(
+            frames, regions := RegionsOfInterest(self.time_s - period_s, **regions), regions.robots
+        )
         return {seen.camera: seen.faults[0] for seen in observations if seen.faults}
 
 
@@ -137,7 +140,7 @@ def test_a_quiet_compressed_stream_is_not_frozen(room, pictures, tmp_path, sigma
 def test_a_quiet_camera_is_frozen_once_somebody_walks_through_its_view(room, pictures):
     watch = Watch(room, pictures, frames=30)
     assert not any(watch.faults)
-    walker = Candidate(np.array([[0.0, 1.5, 1.0]]), np.array([1.0, 0, 0]), {"cam1": 1.0, "cam2": 0.1}, doubtful=False)
+    walker = Candidate(np.array([[0.0, 1.5, 1.0]]), np.array([1.0, 0, 0]), {"cam1": 1.0, "cam2": 0.1})
     assert watch.show(pictures, candidates=(walker,)) == {"cam1": "frozen"}
     assert watch.show(pictures) == {"cam1": "frozen"}
 
@@ -150,8 +153,7 @@ def folder(tmp_path):
 def started(folder, pictures):
     """A live room's observer, once its baselines are on disk."""
     watch = Watch(Room.load(folder, method="vote", live=True), pictures, frames=10)
-    for inspector in watch.observer._inspectors.values():
-        inspector._file._writer.submit(int).result()
+    wait_for_writes()
     return watch
 
 
@@ -180,7 +182,7 @@ def test_a_stored_baseline_holds_nobody_who_was_found(folder, pictures):
     watch.mask[40:120, 100:140] = 255
     for _ in range(10):
         watch.show(pictures)
-    watch.observer._inspectors["cam1"]._file._writer.submit(int).result()
+    wait_for_writes()
     with np.load(folder / "baselines" / "cam1.npz") as saved:
         assert saved["grey"].shape == (72, 128)
         assert saved["grey"].any()
@@ -202,11 +204,3 @@ def test_a_live_camera_that_starts_covered_or_changes_its_size_is_not_believed(f
     assert watch.show(halved) == {"cam3": "resized"}
     watch.observer.reset()
     assert watch.show(halved) == {}
-
-
-def test_a_faulty_picture_is_not_learnt_as_the_empty_room(pictures):
-    watch = Watch(Room.load(DEMO_ROOM), pictures)
-    for _ in range(20):
-        watch.show({"cam1": covered(pictures["cam1"])}, 0.5)
-    (seen,) = watch.observer.observe([Frame("cam1", 11.0, pictures["cam1"])], RegionsOfInterest(11.0), None)
-    assert not seen.changed.any()

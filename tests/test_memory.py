@@ -42,7 +42,11 @@ def test_someone_hidden_from_every_camera_stays_and_is_known_again():
         if number == 25:
             assert [(p.id, p.seen) for p in occupancy.persons] == [(1, False)]
     assert [(p.id, p.seen) for p in occupancy.persons] == [(1, True)]
-    assert not occupancy.keep_out[tuple(occupancy.grid.indices((0.8, 0, 1.0)))]
+    # Whoever came out may be another, so the booth is kept until someone has looked.
+    inside = tuple(occupancy.grid.indices((0.8, 0, 1.0)))
+    assert occupancy.keep_out[inside]
+    staging.guard.confirm_empty()
+    assert not staging.show([body]).keep_out[inside]
 
 
 @pytest.mark.parametrize("light", [1.0, 0.4])

@@ -28,7 +28,7 @@ def room_file(folder, port, remote):
     shutil.copy(DEMO_ROOM / "calibration.toml", folder)
     keys = f'username = "{USERNAME}", password = "{PASSWORD}", max_wait_s = 2.0, remote = {str(remote).lower()}'
     cameras = "".join(f'{name} = {{ source = "http://127.0.0.1:{port}/{name}", {keys} }}\n' for name in NAMES)
-    head = "bounds_m = [[-3.0, -2.5, 0.0], [3.0, 2.5, 2.5]]\nvalid_s = 2.0\nfusion.second_look = false\n"
+    head = "bounds_m = [[-3.0, -2.5, 0.0], [3.0, 2.5, 2.5]]\nvalid_s = 2.0\n"
     (folder / "room.toml").write_text(f"{head}[ros]\ndomain = 71\n[cameras]\n{cameras}")
     return folder
 

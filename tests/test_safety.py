@@ -4,6 +4,7 @@ import logging
 import math
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
-from staging import TABLE, Staging, blanket_over, person
+from staging import CUBE, TABLE, at, blanket_over, person
 
 from hullguard import FaultKind, HullguardError, Room, run
 from hullguard.cli.run import DEMO_ROOM
@@ -28,31 +29,7 @@ from hullguard.safety.governor import Governor
 from hullguard.safety.patient import find_patient
 from hullguard.safety.separation import Separation
 
-CUBE = """<robot name="r"><link name="rail"/>
-<link name="head"><collision><geometry><box size="0.2 0.2 0.2"/></geometry></collision></link>
-<joint name="x" type="prismatic"><parent link="rail"/><child link="mid"/>
-<axis xyz="1 0 0"/><limit lower="-4" upper="4"/></joint>
-<link name="mid"/>
-<joint name="z" type="prismatic"><parent link="mid"/><child link="head"/>
-<axis xyz="0 0 1"/><limit lower="0" upper="3"/></joint>
-</robot>"""
-SLOW = {"speed_m_per_s": 0.5, "braking_s": 0.2, "reaction_s": 0.05}
 PATIENT = {"zone_m": [[-1.2, -0.6, 0.7], [1.2, 0.6, 1.6]], "human_speed_m_per_s": 0.0, "intrusion_m": 0.0}
-
-
-@pytest.fixture
-def cell(tmp_path):
-    def make(urdf=CUBE, robot=None, **keys):
-        (tmp_path / "r.urdf").write_text(urdf)
-        staging = Staging(robots=[{"urdf": tmp_path / "r.urdf", "separation": SLOW, **(robot or {})}], **keys)
-        staging.guard.confirm_empty()
-        return staging
-
-    return make
-
-
-def at(x, z=1.2, **more):
-    return {"r": {"x": x, "z": z, **more}}
 
 
 def settled(staging, *bodies, joints, missed=()):
@@ -130,8 +107,10 @@ def test_a_stop_for_a_lost_person_holds_until_reset(cell, caplog):
     staging, body = cell(), person(1.2, 0.5)
     settled(staging, joints=at(2))
     settled(staging, body, joints=at(2))
+    observe = staging.guard.observe
     for _ in range(2):
-        settled(staging, joints=at(2), missed=[body])
+        settled(staging.without_pictures(), joints=at(2), missed=[body])
+    staging.guard.observe = observe
     for _ in range(2):
         occupancy = settled(staging, joints=at(2))
     assert not occupancy.keep_out.any()
@@ -181,7 +160,7 @@ def test_backing_away_from_the_patient_is_allowed(cell):
 def test_a_table_may_touch_its_patient_and_carries_their_memory(cell):
     table = CUBE.replace('size="0.2 0.2 0.2"', 'size="2.0 0.8 0.1"')
     mode = {**PATIENT, "zone_m": [[-1.2, -0.6, -0.1], [1.2, 0.6, 0.8]], "carriers": ["head"]}
-    staging = cell(table, {"patient_mode": mode})
+    staging = cell(table, {"patient_mode": mode}).without_pictures()
     staging.show(joints=at(0, 0.6))
     occupancy = settled(staging, person(0, 0, "lying", z=0.65), joints=at(0, 0.6, patient_enable=1))
     assert occupancy.verdicts["r"].action != "stop"
@@ -276,6 +255,12 @@ def test_a_speck_outside_the_zone_is_the_patients_and_a_limb_is_not(beyond, is_t
     trunk = grid.voxels_in((0.5, 0.8, 0.8), (2.2, 1.2, 1.0))
     stray = Voxels.box(grid.shape, (20, 20, 4), (20 + beyond // 2, 22, 5))
     people, nothing = trunk | stray, Voxels.none(grid.shape)
-    found = Map(None, people, people, nothing, (describe(1, people.indices(), grid),), None, nothing)
+    found = replace(
+        Map.of_nothing_known(grid, 0),
+        people=people,
+        keep_out=people,
+        occluded=nothing,
+        persons=(describe(1, people.indices(), grid),),
+    )
     patient = find_patient(found, np.array([[0.3, 0.6, 0.7], [2.4, 1.4, 1.4]]), grid)
     assert bool(patient.space & stray) == is_the_patients

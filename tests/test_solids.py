@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from hullguard import HullguardError, Room
 from hullguard.cli.run import DEMO_ROOM
 from hullguard.geometry.mesh import Mesh, pose_matrix
-from hullguard.io.sources.joint_table import JointTable
+from hullguard.room.joint_table import JointTable
 
 ARM = """<robot name="arm">
   <link name="base"/>

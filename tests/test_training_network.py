@@ -11,6 +11,11 @@ import pytest
 torch = pytest.importorskip("torch", reason="needs training/requirements.txt")
 pytest.importorskip("onnx", reason="needs training/requirements.txt")
 
+from hullguard.mapping.network import WEIGHTS as FUSION_WEIGHTS  # noqa: E402
+from hullguard.perception import change  # noqa: E402
+from hullguard.perception.inference import Network, read_model  # noqa: E402
+from training.change.network import ChangeNetwork  # noqa: E402
+from training.change.pairs import Pairs  # noqa: E402
 from training.crops import Crops  # noqa: E402
 from training.export import fit_slope_and_offset  # noqa: E402
 from training.inference import ExportedNetwork  # noqa: E402
@@ -102,3 +107,26 @@ def test_fine_tuning_from_the_command_line(photos, tmp_path):
     run("export", photos, tmp_path / "person.safetensors", tmp_path / "own.onnx", "--batches", 2)
     assert ExportedNetwork(tmp_path / "own.onnx").logits(np.zeros((64, 96, 3), np.uint8)).shape == (32, 48)
     assert "held-out photos" in run("score", photos, tmp_path / "own.onnx", "--sources", "boxes", "--side", 128)
+
+
+def test_the_change_recipe_runs_to_a_network_that_the_guard_can_load(photos, tmp_path):
+    run("change.train", photos, tmp_path / "change.onnx", "--minutes", 0.1)
+    now, empty, _ = Pairs(find_photos(photos, "train"), seed=5).pair()
+    mask = change.ChangeNetwork([(96, 96)], tmp_path / "change.onnx").mask(now, empty, np.ones((96, 96), np.uint8))
+    assert mask.shape == (96, 96) and (tmp_path / "change.safetensors").exists()
+
+
+def test_the_shipped_change_network_is_the_export_of_the_committed_weights(photos):
+    batch = Pairs(find_photos(photos, "train"), seed=5).batch(8)
+    with torch.no_grad():
+        expected = ChangeNetwork.load(ROOT / "training/change/change.safetensors")(batch.rgb).numpy()
+    planes = batch.rgb.permute(0, 2, 3, 1).numpy().astype(np.uint8)
+    (found,) = Network(read_model(change.WEIGHTS), planes.shape, 1)(planes)
+    assert np.corrcoef(expected.ravel(), found.ravel())[0, 1] > 0.99
+
+
+def test_the_fusion_recipe_runs_to_weights_of_the_shipped_shapes(tmp_path):
+    run("fusion.examples", tmp_path / "examples", "--rooms", 2)
+    run("fusion.train", tmp_path / "examples", "--steps", 6, "--out", tmp_path / "fusion.npz")
+    with np.load(tmp_path / "fusion.npz") as made, np.load(FUSION_WEIGHTS) as shipped:
+        assert {name: made[name].shape for name in made} == {name: shipped[name].shape for name in shipped}

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hullguard.core.observation import Frame, Observation
-    from hullguard.core.person import Person
+    from hullguard.core.occupants import Person, SceneObject
     from hullguard.errors import HullguardError
     from hullguard.faults import Fault, FaultKind
     from hullguard.guard import Guard
@@ -25,6 +25,7 @@ __all__ = [
     "Occupancy",
     "Person",
     "Room",
+    "SceneObject",
     "Verdict",
     "run",
 ]
@@ -39,7 +40,8 @@ _MODULES = {
     "HullguardError": "errors",
     "Observation": "core.observation",
     "Occupancy": "occupancy",
-    "Person": "core.person",
+    "Person": "core.occupants",
+    "SceneObject": "core.occupants",
     "Room": "room.room",
     "Verdict": "safety.verdict",
     "run": "runtime.runner",

@@ -18,6 +18,7 @@ class FaultKind(StrEnum):
     MOVED = "moved"
     SWAPPED = "swapped"
     LOW_COVERAGE = "low_coverage"
+    NO_EMPTY_VIEW = "no_empty_view"
     STALE_JOINTS = "stale_joints"
     PERSON_LOST = "person_lost"
     HUNG = "hung"
@@ -54,6 +55,9 @@ RESPONSES = {
     FaultKind.MOVED: Response(Consequence.STOP_UNTIL_RESET, "Turn it back or calibrate it again, then reset."),
     FaultKind.SWAPPED: Response(Consequence.STOP_UNTIL_RESET, "Check which stream is whose, then reset."),
     FaultKind.LOW_COVERAGE: Response(Consequence.STOP, "Mend the cameras that are at fault."),
+    FaultKind.NO_EMPTY_VIEW: Response(
+        Consequence.STOP, "See that nobody is in the room, then confirm that it is empty."
+    ),
     FaultKind.STALE_JOINTS: Response(Consequence.STOP, "Send every joint, in radians and metres, with every map."),
     FaultKind.PERSON_LOST: Response(Consequence.STOP_UNTIL_RESET, "Look for them, then reset."),
     FaultKind.HUNG: Response(Consequence.STOP, "Check the load on this computer."),

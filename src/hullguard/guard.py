@@ -13,19 +13,19 @@ from numpy.typing import ArrayLike
 from hullguard.core.arrays import Floats, Picture, as_point
 from hullguard.core.commands import Attach, Command, ConfirmEmpty, Detach, Interrupt, Reset
 from hullguard.core.observation import Frame, Observation
-from hullguard.errors import HullguardError, ModelError
+from hullguard.errors import HullguardError
 from hullguard.faults import Fault, FaultKind
 from hullguard.mapping.fusion import Fusion, FusionState
 from hullguard.mapping.map import Map, MapInput
 from hullguard.mapping.vote import Vote
 from hullguard.occupancy import Occupancy, is_trustworthy
 from hullguard.perception.health.monitor import CameraState, Monitor
-from hullguard.perception.observer import Observer
-from hullguard.perception.regions import RegionsOfInterest
+from hullguard.perception.observer import Observer, check_mask
+from hullguard.perception.parameters import CONFIRMATION_WAIT_S
+from hullguard.perception.regions import Confirmation, RegionsOfInterest
 from hullguard.perception.silhouettes import Segmenter
 from hullguard.room.robot_states import Joints, RobotStates
 from hullguard.room.room import Room
-from hullguard.room.safety_settings import WALKING_M_PER_S
 from hullguard.safety.decision import SafetyState, decide
 from hullguard.safety.patient import zone_box_m
 from hullguard.safety.reach import short_bounds
@@ -34,7 +34,10 @@ from hullguard.safety.zones import zone_voxels
 
 log = logging.getLogger("hullguard")
 
-
+PERSON_WITNESS_ALONE = (
+    "There is no view of the empty room, so the person network works alone, and may miss someone who is covered. "
+    "Add footage of the empty room as empty/, or confirm that the room is empty."
+)
 # Raise it with any change to the state or to what is computed from it: a replay is exact only within one version.
 STATE_VERSION = 2
 
@@ -80,9 +83,20 @@ class Guard:
         self._commands: deque[Command] = deque()
         self._attached: set[tuple[str, str]] = set()
         self.last_commands: tuple[Command, ...] = ()  # those that the last step carried out
-        self.warnings = short_bounds(room, self._method.entrances)
-        for warning in self.warnings:
+        self._confirmation: Confirmation | None = None
+        self._bounds_warnings = short_bounds(room, self._method.entrances)
+        self._backgrounds = self._observer.backgrounds if self._observer else None
+        self._has_empty_views = bool(self._backgrounds and self._backgrounds.confirmed)
+        self._said_to_have_them = True
+        for warning in self._bounds_warnings:
             log.warning("Warning: %s", warning)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What weakens the map without being a fault."""
+        coming = self._backgrounds and any(isinstance(command, ConfirmEmpty) for command in self._commands.copy())
+        alone = self._fusion and not self._has_empty_views and not coming
+        return self._bounds_warnings + [PERSON_WITNESS_ALONE] * bool(alone)
 
     @property
     def state(self) -> GuardState:
@@ -93,6 +107,7 @@ class Guard:
 
     def restore(self, state: GuardState) -> None:
         """Go on from the state of another guard of the same room."""
+        self._confirmation = state.regions.confirmation if state.regions else None
         self.robots, self._monitor.state, self._safety = state.robots, state.cameras, state.safety
         self.regions, self._faults, self._carrier_zones_m = state.regions, state.faults, state.carrier_zones_m
         if self._fusion and state.fusion:
@@ -104,40 +119,50 @@ class Guard:
         return self.step(self.observe(frames, joints), joints or {}, time_s)
 
     def observe(self, frames: Sequence[Frame], joints: Joints | None = None) -> list[Observation]:
-        """Find the silhouettes, looking closely where the last map had someone."""
+        """Judge each picture by both witnesses."""
         if self._observer is None:
             raise HullguardError("This guard was made with observes=False, and takes no pictures.")
         time_s = max((frame.capture_time_s for frame in frames), default=0.0)
-        robots, fusion = self.robots.reported(joints or {}, time_s).mesh, self._fusion
-
-        def preview(first: list[Observation]) -> RegionsOfInterest:
-            if fusion is None:
-                return RegionsOfInterest(time_s, robots=robots)
-            return fusion.preview(MapInput(time_s, self._by_camera(first), robots))
+        robots, fusion = self.robots.reported(joints or {}, time_s), self._fusion
+        if self._backgrounds and all(map(robots.known, robots.robots)):
+            self._backgrounds.place_robots(robots.mesh)
 
         def precompute(seen: Observation) -> None:
             # The map will ask the same and find it ready. Here it runs beside another camera's networks.
             if fusion and not seen.faults:
-                fusion.evidence(seen, robots)
+                fusion.views[seen.camera].evidence(seen, robots.mesh)
 
-        return self._observer.observe(frames, self.regions, preview, precompute)
+        regions = self.regions or RegionsOfInterest(time_s, robots=robots.mesh)
+        return self._observer.observe(frames, regions, robots.mesh, precompute)
 
     def step(self, observations: Iterable[Observation], robot_states: Joints, now_s: float) -> Occupancy:
-        """Map silhouettes. Reads no clock and no file, so the same calls give the same maps."""
+        """Map observations. Reads no clock and no file, so the same calls give the same maps."""
         if not math.isfinite(now_s):
             raise HullguardError(f"The time must be a finite number of seconds, not {now_s}.")
         views = self._monitor.judge(self._by_camera(observations), now_s, self.regions)
         self.robots = self.robots.reported(robot_states, now_s)
+        self.last_commands = self._due_commands(now_s, is_trustworthy(views.faults))
         self._apply_commands()
         if self._fusion:
             self._carry_memory(self._fusion)
-        found = self._method.map(MapInput(now_s, views.usable, self.robots.mesh), WALKING_M_PER_S * views.skew_s)
-        self.regions = None if self.room.settings.stills else found.regions
-        noticed = [*views.faults, *(Fault(FaultKind.STALE_JOINTS, robot=name) for name in self.robots.stale(now_s))]
+        stale = self.robots.stale(now_s)
+        instant = MapInput(
+            time_s=now_s,
+            observations=views.usable,
+            robots=self.robots.mesh,
+            unposed_m=[self.robots.robot(name).swept_box_m for name in stale],
+            robot_insides_m=self.robots.insides_m(without=stale),
+            confirmed_empty=any(isinstance(command, ConfirmEmpty) for command in self.last_commands),
+        )
+        found = self._method.map(instant, self.room.walking_m_per_s * views.skew_s)
+        noticed = [*views.faults, *(Fault(FaultKind.STALE_JOINTS, robot=name) for name in stale)]
+        noticed += self._empty_view_faults([seen for seen in views.usable if seen], instant.confirmed_empty)
         self._safety, verdicts = decide(
             self._safety, found, self.robots, now_s, room=self.room, faults=noticed, captured_s=views.newest_s
         )
         faults = tuple(dict.fromkeys([*noticed, *self._safety.held]))
+        if not self.room.settings.stills:
+            self._feed_back(found.regions, is_trustworthy(faults), posed=not stale)
         self._log_changes(faults)
         return self._occupancy(found, faults, verdicts, now_s)
 
@@ -153,8 +178,11 @@ class Guard:
         self.command(Reset())
 
     def confirm_empty(self, operator: str = "an operator") -> None:
-        """Someone's word that nobody is hidden. It is logged, and clears remembered space, never a visible person."""
-        self.command(ConfirmEmpty(operator))
+        """Someone's word that nobody is there. It clears remembered space and takes the empty views, but never clears
+        a visible person."""
+        self.command(
+            ConfirmEmpty(operator, self._clock() if self._clock else self.regions.time_s if self.regions else None)
+        )
 
     def attach(self, robot: str, name: str, link: str, box_m: ArrayLike) -> None:
         """Add a tool or a payload: a box, as two corners in the link's frame. It replaces one of the same name."""
@@ -175,8 +203,25 @@ class Guard:
     def command(self, command: Command) -> None:
         self._commands.append(command)
 
+    def _due_commands(self, now_s: float, trustworthy: bool) -> tuple[Command, ...]:
+        """A live confirmation is about its own moment. It waits briefly for the cameras, and never for long."""
+        due: list[Command] = []
+        for command in [self._commands.popleft() for _ in range(len(self._commands))]:
+            if not (isinstance(command, ConfirmEmpty) and self.room.live):
+                due.append(command)
+            elif (
+                not abs(now_s - (given_s := now_s if command.time_s is None else command.time_s)) <= CONFIRMATION_WAIT_S
+            ):
+                log.warning(
+                    "The confirmation by %r has lapsed, since no good map followed it. Confirm again.", command.operator
+                )
+            elif trustworthy:
+                due.append(command)
+            else:
+                self.command(replace(command, time_s=given_s))
+        return tuple(due)
+
     def _apply_commands(self) -> None:
-        self.last_commands = tuple(self._commands.popleft() for _ in range(len(self._commands)))
         for command in self.last_commands:
             match command:
                 case Interrupt():
@@ -189,15 +234,35 @@ class Guard:
                 case ConfirmEmpty(operator):
                     log.warning("The room was confirmed to be empty by %r.", operator)
                     self._safety = self._safety.reset(FaultKind.PERSON_LOST)
-                    if self._fusion:
-                        self._fusion.confirm_empty()
-                    if self._observer:
-                        self._observer.relearn()
                 case Attach(robot, name, link, box_m):
                     laden = self.robots.robot(robot).without(name).with_attachment(name, link, box_m)
                     self.robots = self.robots.with_robot(laden)
                 case Detach(robot, name):
                     self.robots = self.robots.with_robot(self.robots.robot(robot).without(name))
+
+    def _empty_view_faults(self, usable: Sequence[Observation], confirming: bool) -> list[Fault]:
+        """Live robots do not move on the person witness's word alone, unless there is no picture to compare."""
+        if usable:
+            self._has_empty_views = all(seen.has_empty_view for seen in usable)
+            if self._fusion and self._said_to_have_them and not self._has_empty_views and not confirming:
+                log.warning("Warning: %s", PERSON_WITNESS_ALONE)
+            self._said_to_have_them = self._has_empty_views or (confirming and self._said_to_have_them)
+        lacking = any(seen.changed is not None and not seen.has_empty_view for seen in usable)
+        return [Fault(FaultKind.NO_EMPTY_VIEW)] if lacking and self.room.live and self.room.robots else []
+
+    def _feed_back(self, regions: RegionsOfInterest, trustworthy: bool, posed: bool) -> None:
+        """Nothing is learnt from a map that can't be believed, nor while a robot could be learnt with the room."""
+        if regions.confirmation and not posed:
+            log.warning("No empty view was taken, since a robot's pose is unknown. Confirm again once it is known.")
+        elif regions.confirmation:
+            if regions.confirmation.occupied:
+                log.warning("Someone seems to be in the room all the same, and is left out of the empty views.")
+            self._confirmation = regions.confirmation
+            if self._backgrounds:
+                self._backgrounds.confirm(self._confirmation)
+                self._has_empty_views = self._backgrounds.confirmed
+        occupied = regions.occupied if trustworthy and posed else None
+        self.regions = replace(regions, posed=posed, occupied=occupied, confirmation=self._confirmation)
 
     def _carry_memory(self, fusion: Fusion) -> None:
         """What is remembered on a moving table moves with it, in whole voxels."""
@@ -225,6 +290,7 @@ class Guard:
             keep_out=found.keep_out.array(),
             blind=found.blind.array(),
             persons=found.persons,
+            objects=found.objects,
             faults=faults,
             verdicts=MappingProxyType(verdicts),
             zones=MappingProxyType(zones),
@@ -245,7 +311,7 @@ class Guard:
         views: dict[str, Observation | None] = dict.fromkeys(self.room.camera_names)
         for observation in observations:
             name, mask = self.room.camera(observation.camera).name, observation.mask
-            if not (isinstance(mask, np.ndarray) and mask.dtype == np.uint8 and mask.ndim == 2 and mask.size):
-                raise ModelError(f"{name}: a mask must be a uint8 array (height, width), 255 for a person.")
+            for each in (mask, observation.changed if observation.changed is not None else mask):
+                check_mask(name, each)
             views[name] = replace(observation, mask=np.ascontiguousarray(mask))
         return list(views.values())

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hullguard.core.arrays import Bools, Floats, read_only
-from hullguard.core.person import Person
+from hullguard.core.occupants import Person, SceneObject
 from hullguard.errors import HullguardError
 from hullguard.faults import HALTS, Fault, FaultKind
 from hullguard.geometry.distance import column_boxes
@@ -33,7 +33,7 @@ class Occupancy:
     valid_until_s: float
     grid: Grid
     probability: Floats = field(repr=False)  # that a body touches the voxel
-    people: Bools = field(repr=False)  # the best estimate of the bodies
+    people: Bools = field(repr=False)  # the best estimate of the persons' bodies
     keep_out: Bools = field(repr=False)  # people, a margin, and unseen space that could hold someone
     blind: Bools = field(repr=False)  # no healthy camera sees it
     persons: tuple[Person, ...]
@@ -42,6 +42,7 @@ class Occupancy:
     zones: Mapping[str, bool]  # by name: whether anyone may be in it
     _surfaces: Mapping[str, SurfaceSamples] = field(default_factory=dict, repr=False)
     _clock: Callable[[], float] | None = field(default=None, repr=False)  # a live room's
+    objects: tuple[SceneObject, ...] = ()  # what is there and is no known person; inside `keep_out`
 
     def __post_init__(self) -> None:
         for array in (self.probability, self.people, self.keep_out, self.blind):

@@ -15,6 +15,7 @@ from hullguard.mapping.network import TAPS, WEIGHTS, Stencils, logits
 from hullguard.mapping.sparse import WIDTH
 from hullguard.room.grid import Grid
 
+EXAMPLES_A_STEP = 3
 _OPPOSITE = [0, 2, 1, 4, 3, 6, 5]
 
 
@@ -104,25 +105,32 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("examples", type=Path)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
-    parser.add_argument("--steps", type=int, default=18_000)
+    parser.add_argument("--steps", type=int, default=40_000, help="examples")
+    parser.add_argument("--rate", type=float, default=0.01)
     args = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     rng, paths, model = np.random.default_rng(0), sorted(args.examples.glob("*.npz")), Trainable()
-    optimiser = torch.optim.AdamW(model.parameters(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, args.steps, pct_start=0.05, cycle_momentum=False)
+    matrices = [layer.weight for layer in model.layers.values()]
+    others = [part for part in model.parameters() if not any(part is matrix for matrix in matrices)]
+    optimisers = [
+        torch.optim.Muon(matrices, args.rate, weight_decay=0.01, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, args.rate, betas=(0.9, 0.98), weight_decay=0, fused=True),
+    ]
     losses = []
     for step in range(1, args.steps + 1):
         features, stencils, true = load(paths[rng.integers(len(paths))], rng)
         # Plain cross-entropy keeps the output a probability. Crowds count for more than one person, but not in full.
         loss = functional.binary_cross_entropy_with_logits(logits(model, features, stencils), true, reduction="sum")
         loss = loss / (len(true) * 15_000) ** 0.5
-        optimiser.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 0.3)
-        optimiser.step()
-        schedule.step()
+        if step % EXAMPLES_A_STEP == 0:
+            nn.utils.clip_grad_norm_(model.parameters(), 0.5)
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = args.rate * min(0.05 + 50 * step / args.steps, 1 - step / args.steps)
+                optimiser.step()
+            model.zero_grad()
         losses.append(loss.item())
         if step % 500 == 0 or step == args.steps:
             print(f"step {step}: loss {np.mean(losses[-500:]):.4f}", flush=True)

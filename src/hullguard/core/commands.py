@@ -13,6 +13,7 @@ class Reset:
 @dataclass(frozen=True)
 class ConfirmEmpty:
     operator: str
+    time_s: float | None = None  # when it was given, on the room's clock; None before the first map
 
 
 @dataclass(frozen=True)

@@ -10,18 +10,20 @@ from typing import Any
 import numpy as np
 
 from hullguard.core.commands import Attach, ConfirmEmpty, Detach, Interrupt, Reset
-from hullguard.core.person import Person
+from hullguard.core.occupants import Person
 from hullguard.faults import Fault, FaultKind
 from hullguard.geometry.lens import Lens
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels
 from hullguard.guard import GuardState
 from hullguard.mapping.fusion import FusionState
-from hullguard.mapping.tracks import Track
+from hullguard.mapping.memory import Loss
+from hullguard.mapping.tracking import Track, Tracks
+from hullguard.mapping.vacancy import Sightings
 from hullguard.perception.health.agreement import Agreement
 from hullguard.perception.health.monitor import CameraState
 from hullguard.perception.health.timing import TimingState
-from hullguard.perception.regions import Candidate, RegionsOfInterest
+from hullguard.perception.regions import Candidate, Confirmation, RegionsOfInterest
 from hullguard.room.camera import Camera
 from hullguard.room.grid import Grid
 from hullguard.room.obstacle import Obstacle
@@ -36,7 +38,7 @@ _ROOM = Camera, Grid, Joint, Lens, Link, Mesh, Motion, Obstacle, Robot
 _COMMANDS = Attach, ConfirmEmpty, Detach, Interrupt, Reset
 _STATE = (
     *(GuardState, RobotStates, CameraState, TimingState, Agreement, SafetyState, Governor, Pose, Fault, FaultKind),
-    *(FusionState, Track, Person, RegionsOfInterest, Candidate, Voxels),
+    *(FusionState, Tracks, Track, Person, Loss, Sightings, RegionsOfInterest, Candidate, Confirmation, Voxels),
 )
 _TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*_ROOM, *_COMMANDS, *_STATE, tuple)}
 _MAX_ARRAY_BYTES = 2**30

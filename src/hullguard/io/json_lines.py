@@ -10,7 +10,7 @@ from hullguard.occupancy import Occupancy
 
 
 def to_json(occupancy: Occupancy) -> str:
-    record = {name: plain(getattr(occupancy, name)) for name in ("persons", "faults", "verdicts", "zones")}
+    record = {name: plain(getattr(occupancy, name)) for name in ("persons", "objects", "faults", "verdicts", "zones")}
     return json.dumps({"time_s": occupancy.time_s, **record}, allow_nan=False)
 
 

@@ -1,4 +1,4 @@
-"""What each camera says of each voxel: person, clear or blind."""
+"""What each camera says of each voxel: occupied, clear or blind."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,31 +8,37 @@ import numpy as np
 
 from hullguard.core.arrays import Array, Floats, Ints, Mask
 from hullguard.core.compute import kernel
-from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels, at_least, union
-from hullguard.mapping.cone import FAINT, Cone
+from hullguard.mapping import parameters
 from hullguard.mapping.visibility import Visibility
+from hullguard.perception.parameters import FAINT_LEVEL
 from hullguard.room.grid import Grid
 
-LIMB_M = 0.6  # how far from an agreed body a disputed limb is looked for
-UNSEEN_PART_M = 0.3  # and an unseen one
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     visibility: Visibility
-    mask: Mask  # at the sight's size
-    seen: Voxels
+    mask: Mask  # of either witness, at the visibility's size
+    person: Mask  # of the person witness alone
+    changed: Mask
+    pixel_features: Array  # as in `Cone`
+    visible: Voxels  # nothing hides them
+    seen: Voxels  # of those, the ones that the camera has a say on; to the others it is blind
     at_edge: Voxels  # of something that hides
     marked: Voxels  # seen, and not clear
-    pixel_features: Array  # as in `Cone`
+    as_empty: Voxels  # clear, and not just for the person witness's silence
 
-    @classmethod
-    def of(cls, visibility: Visibility, cone: Cone, robots: Mesh) -> "Evidence":
-        seen = visibility.visible(robots)
-        return cls(
-            visibility, cone.mask, seen, visibility.near_occluders(robots), cone.voxels & seen, cone.pixel_features
+    @property
+    def camera(self) -> str:
+        return self.visibility.camera.name
+
+    def marks_at(self, slots: Ints) -> tuple[int, int]:
+        """How many of these voxels lie on a mark of the person witness, and how many on one of either witness."""
+        pixels = self.visibility.projection.pixels.ravel()[slots]
+        return int((self.person.ravel()[pixels] >= FAINT_LEVEL).sum()), int(
+            (self.mask.ravel()[pixels] >= FAINT_LEVEL).sum()
         )
 
     def stamp(self, slots: Ints, bits: Ints) -> Ints:
@@ -44,7 +50,7 @@ class Evidence:
     def unexplained(self, body_slots: Ints) -> Voxels:
         """The marked voxels behind silhouette pixels for which those of the bodies do not account."""
         explained = self.stamp(body_slots, np.ones(len(body_slots), np.uint8))
-        rest = ((self.mask >= 2 * FAINT) > explained).view(np.uint8)
+        rest = ((self.mask >= parameters.UNEXPLAINED_LEVEL) > explained).view(np.uint8)
         return self.visibility.projection.cone(cv2.dilate(rest, _SQUARE)) & self.marked
 
 
@@ -54,8 +60,8 @@ class VoteCounts:
 
     seen: Voxels
     not_cleared: Voxels  # no camera says clear
-    agreed: Voxels  # and two or more say person
-    disputed: Voxels  # some say clear, and at least as many say person
+    agreed: Voxels  # and two or more say occupied
+    disputed: Voxels  # some say clear, and at least as many say occupied
     outvoted: Voxels  # one says clear, against three or more
 
     @classmethod
@@ -72,11 +78,11 @@ class VoteCounts:
         The cones of several people cross all over a room, so a disputed voxel counts only where silhouettes are left
         unexplained without it: `once` in some camera, `twice` in two.
         """
-        nearby = (self.agreed | expected).dilate(grid.steps(LIMB_M))
+        nearby = (self.agreed | expected).dilate(grid.steps(parameters.DISPUTED_REACH_M))
         disputed = self.disputed & (twice | (once & nearby)) | (self.outvoted & self.agreed.dilate(1))
         found = self.agreed | disputed | (self.not_cleared & once)
         return (found - enclosed) | (self.agreed | expected & self.not_cleared).dilate(
-            grid.steps(UNSEEN_PART_M), self.not_cleared - enclosed
+            grid.steps(parameters.UNSEEN_REACH_M), self.not_cleared - enclosed
         )
 
 

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hullguard.core.arrays import Mask
 from hullguard.core.compute import in_parallel
+from hullguard.core.observation import Observation
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels, at_least, union
-from hullguard.mapping.cone import Cones, cone_margin_m
 from hullguard.mapping.evidence import Evidence, VoteCounts
 from hullguard.mapping.features import Features
 from hullguard.mapping.layout import Layout
 from hullguard.mapping.projection import slots_of
-from hullguard.mapping.visibility import Visibility
+from hullguard.mapping.view import CameraView
 from hullguard.room.room import Room
 
 
@@ -21,27 +20,23 @@ class Extraction:
     evidence: list[Evidence]  # of the cameras that have a mask
     votes: VoteCounts
     unexplained: Voxels  # behind pixels that some camera marks, and that no agreed body accounts for
+    unexplained_twice: Voxels  # in two cameras
     features: Features
 
 
 class FeatureExtractor:
     def __init__(self, room: Room) -> None:
         self._grid = room.grid
-        # The margin covers half a pixel too, where a pixel is as coarse as a voxel.
-        margin_m = cone_margin_m(room.grid) + 0.03
-        self.visibilities = in_parallel(lambda camera: Visibility(camera, room, margin_m), room.cameras)
-        self.cones = {visibility.camera.name: Cones(visibility) for visibility in self.visibilities}
-        self.layout = Layout.of(
-            room, union((visibility.unobstructed for visibility in self.visibilities), room.grid.shape)
-        )
+        views = in_parallel(lambda camera: CameraView(camera, room), room.cameras)
+        self.views = dict(zip(room.camera_names, views, strict=True))
+        self.layout = Layout.of(room, union((view.visibility.unobstructed for view in views), room.grid.shape))
 
-    def extraction(self, masks: Sequence[Mask | None], robots: Mesh, expected: Voxels) -> Extraction:
+    def extract(self, observations: Sequence[Observation], robots: Mesh, expected: Voxels) -> Extraction:
         grid, layout = self._grid, self.layout
-        given = [(cones, mask) for cones, mask in zip(self.cones.values(), masks, strict=True) if mask is not None]
-        evidence = in_parallel(lambda pair: Evidence.of(pair[0].visibility, pair[0].of(pair[1]), robots), given)
+        evidence = in_parallel(lambda seen: self.views[seen.camera].evidence(seen, robots), observations)
         votes = VoteCounts.of(evidence, grid)
         outline = slots_of((votes.agreed - votes.agreed.erode(1)).indices(), grid.shape)
         unexplained = in_parallel(lambda view: view.unexplained(outline), evidence)
         _, once, twice = at_least(unexplained, 2, grid.shape)
         candidates = votes.candidates(once, twice, expected, layout.enclosed, grid)
-        return Extraction(evidence, votes, once, Features.of(candidates, evidence, layout, grid))
+        return Extraction(evidence, votes, once, twice, Features.of(candidates, evidence, layout, grid))

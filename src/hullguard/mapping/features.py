@@ -10,6 +10,7 @@ import numpy as np
 
 from hullguard.core.arrays import Array, Bools, Floats, Ints
 from hullguard.core.compute import in_parallel, kernel
+from hullguard.core.observation import NO_EMPTY_VIEW, UNKNOWN
 from hullguard.geometry.voxels import Voxels
 from hullguard.mapping.cone import STEPS_PER_PX, cone_margin_m
 from hullguard.mapping.evidence import Evidence
@@ -27,16 +28,17 @@ _LANES = _u64(0x00FF00FF00FF00FF)
 @dataclass(frozen=True, eq=False)
 class Features:
     indices: Ints  # (n, 3): the candidate voxels
-    pairs: list[Floats]  # for each camera, a row for each candidate that it sees
+    pairs: list[Floats]  # for each camera, a row for each candidate that nothing hides from it
     rows: list[Ints]  # which candidates those are
     own: Floats  # (n, WIDTH): what does not depend on one camera
-    views: Ints  # (n,): the cameras that see each
-    supporting_views: Ints  # (n,): those of them that say person
+    pair_counts: Ints  # (n,): the cameras from which nothing hides each
+    views: Ints  # (n,): those of them that are not blind to it
+    supporting_views: Ints  # (n,): those of them that say occupied
     hull: Floats  # (n,): a hand-made score, 1 deep inside every silhouette
 
     @cached_property
     def unanimous(self) -> Bools:
-        """Two or more cameras see it, and all of them say person."""
+        """Two or more cameras see it, and all of them say occupied."""
         return (self.supporting_views == self.views) & (self.views >= 2)
 
     @classmethod
@@ -44,9 +46,9 @@ class Features:
         indices = candidates.indices()
         slots, count = slots_of(indices, grid.shape), len(indices)
         sampled = in_parallel(lambda view: _sampled(view, indices, slots, grid), evidence)
-        views, supporting_views, hull = np.zeros(count, np.int32), np.zeros(count, np.int32), np.ones(count, _f32)
+        (pair_counts, views, supporting_views), hull = np.zeros((3, count), np.int32), np.ones(count, _f32)
         for rows, _, _, gaps_m in sampled:
-            _count(rows, gaps_m, cone_margin_m(grid), views, supporting_views, hull)
+            _count(rows, gaps_m, cone_margin_m(grid), pair_counts, views, supporting_views, hull)
         hull *= np.minimum(views, 3, dtype=_f32) * _f32(1 / 3)
         heights_m = (np.arange(grid.shape[2], dtype=_f32) + 0.5) * grid.voxel_m + grid.origin_m[2]
         length_m = grid.voxel_m**3 / _RAY_M**2
@@ -64,6 +66,7 @@ class Features:
             [part[1] for part in sampled],
             [part[0] for part in sampled],
             described,
+            pair_counts,
             views,
             supporting_views,
             hull,
@@ -76,14 +79,16 @@ def _sampled(view: Evidence, indices: Ints, slots: Ints, grid: Grid) -> tuple[In
     ray_px = max(float(scales[len(scales) // 2]) * max(_RAY_M, grid.voxel_m), 1.0) if len(scales) else 1.0
     # A larger voxel reaches a silhouette from farther off.
     shift_m = 0.6 * (grid.voxel_m - TRAINED_VOXEL_M)
-    rows = np.flatnonzero(view.seen.contains(indices))
+    rows = np.flatnonzero(view.visible.contains(indices))
     tables = table.pixels.ravel(), table.fractions.ravel(), table.px_per_m, table.steepness
-    return rows, *_sample(view.pixel_features, rows, slots, *tables, view.at_edge.contains(indices), ray_px, shift_m)
+    flags = view.at_edge.contains(indices), view.seen.contains(indices)
+    return rows, *_sample(view.pixel_features, view.changed.ravel(), rows, slots, *tables, *flags, ray_px, shift_m)
 
 
 @kernel
 def _sample(
     pixel_features: Array,
+    changed: Array,
     rows: Ints,
     slots: Ints,
     pixels: Array,
@@ -91,10 +96,12 @@ def _sample(
     px_per_m: Floats,
     steepness: Floats,
     at_edge: Bools,
+    seen: Bools,
     ray_px: float,
     shift_m: float,
 ) -> tuple[Floats, Ints, Floats]:
-    """For each voxel: its row of features, its bundle of rays, and its distance from the sure silhouette."""
+    """For each voxel: its row of features, its bundle of rays, and its distance from the sure silhouette, which is
+    NaN where the camera is blind."""
     height, width = pixel_features.shape
     flat, count, per_ray, shift = pixel_features.ravel(), len(rows), _f32(1 / ray_px), _f32(shift_m)
     pairs, rays, gaps_m = np.empty((count, WIDTH), _f32), np.empty(count, np.int32), np.empty(count, _f32)
@@ -113,13 +120,17 @@ def _sample(
         mask, peak, blurred = _lane(even, 0), _lane(odd, 0), _lane(even, 1)
         m_per_px = _f32(1) / px_per_m[slot >> _u64(6)]
         metres = _f32(255 / STEPS_PER_PX) * m_per_px
-        gaps_m[n] = _lane(even, 2) * metres - _f32(0.5) * m_per_px
+        gaps_m[n] = _lane(even, 2) * metres - _f32(0.5) * m_per_px if seen[_u64(rows[n])] else _f32(np.nan)
         sure_m, faint_m = max(_lane(even, 2) * metres - shift, _f32(0)), max(_lane(odd, 2) * metres - shift, _f32(0))
         pairs[n, 0], pairs[n, 1], pairs[n, 2], pairs[n, 3] = mask, peak, blurred, _lane(odd, 1)
         pairs[n, 4], pairs[n, 5] = sure_m / (sure_m + _f32(0.06)), faint_m / (faint_m + _f32(0.06))
-        pairs[n, 6], pairs[n, 7] = np.sqrt(peak), min(m_per_px * _f32(15), _f32(1.5))
+        pairs[n, 6], pairs[n, 7] = _f32(changed[pixels[slot]] == UNKNOWN), min(m_per_px * _f32(15), _f32(1.5))
         pairs[n, 8], pairs[n, 9] = steepness[slot >> _u64(6)], _f32(at_edge[_u64(rows[n])])
-        pairs[n, 13], pairs[n, 14], pairs[n, 15] = (blurred - _f32(0.5)) * pairs[n, 7], _lane(even, 3), _lane(odd, 3)
+        pairs[n, 13], pairs[n, 14], pairs[n, 15] = (
+            _f32(changed[pixels[slot]] == NO_EMPTY_VIEW),
+            _lane(even, 3),
+            _lane(odd, 3),
+        )
         rays[n] = int(_f32(y) * per_ray) * rays_across + int(_f32(x) * per_ray)
     return pairs, rays, gaps_m
 
@@ -130,12 +141,16 @@ def _lane(word: np.uint64, number: int) -> np.float32:
 
 
 @kernel
-def _count(rows: Ints, gaps_m: Floats, margin_m: float, views: Ints, supporting_views: Ints, hull: Floats) -> None:
+def _count(
+    rows: Ints, gaps_m: Floats, margin_m: float, pairs: Ints, views: Ints, supporting_views: Ints, hull: Floats
+) -> None:
     for n in range(len(rows)):
         row, outside = _u64(rows[n]), max(gaps_m[n], _f32(0)) * _f32(1 / 0.04)
-        views[row] += 1
-        supporting_views[row] += gaps_m[n] <= margin_m
-        hull[row] *= _f32(0.15) + _f32(0.85) / (_f32(1) + outside * outside)
+        pairs[row] += 1
+        if gaps_m[n] == gaps_m[n]:
+            views[row] += 1
+            supporting_views[row] += gaps_m[n] <= margin_m
+            hull[row] *= _f32(0.15) + _f32(0.85) / (_f32(1) + outside * outside)
 
 
 @kernel

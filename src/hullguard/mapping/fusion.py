@@ -1,157 +1,185 @@
-"""The default method: each camera calls a voxel person, clear or blind, and only "clear" can free it."""
+"""The default method: each camera calls a voxel occupied, clear or blind, and only "clear" can free it."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hullguard.core.arrays import Floats, Ints
 from hullguard.core.compute import kernel
-from hullguard.core.observation import Observation
-from hullguard.core.person import Person
-from hullguard.geometry.mesh import Mesh
+from hullguard.core.occupants import Person
 from hullguard.geometry.voxels import Voxels, union
+from hullguard.mapping import keep_out, parameters
 from hullguard.mapping.estimate import Estimate, Estimator
 from hullguard.mapping.evidence import Evidence
 from hullguard.mapping.map import Map, MapInput
+from hullguard.mapping.memory import Loss, Memory
 from hullguard.mapping.occluded import OccludedSpace
-from hullguard.mapping.persons import describe, split_bodies
-from hullguard.mapping.tracks import Track, Tracks
-from hullguard.mapping.vacancy import Vacancy, half_sides
-from hullguard.perception.regions import Candidate, RegionsOfInterest
+from hullguard.mapping.tracking import Departure, Track, Tracker, Tracks
+from hullguard.mapping.vacancy import Sightings, Vacancy
+from hullguard.perception.parameters import MIN_CAMERAS
+from hullguard.perception.regions import Candidate, Confirmation, RegionsOfInterest
 from hullguard.room.room import Room
-from hullguard.room.safety_settings import WALKING_M_PER_S
-
-POSSIBLE = 0.025  # the probability from which a voxel is kept
-MARGIN_M = 0.05
-SPARE_MARGIN_M = 0.02  # skew that the margin already covers
-HEAD_M = (0.15, 0.15, 0.15)
-ARM_REACH_M, LONE_PART_M = 0.6, 0.3  # from the surface of a body
-BESIDE_PEOPLE, UNPROVEN = 0.015, 0.001  # the least probability next to `people`, and anywhere in `keep_out`
 
 
 @dataclass(frozen=True, eq=False)
 class FusionState:
-    middles: Voxels | None
-    tracks: list[Track]
-    last_id: int
-    asked_s: float
+    occluded: Voxels | None
+    tracks: Tracks
+    losses: list[Loss]
+    sightings: dict[str, Sightings]
     last_s: float | None
-    expected: Voxels
 
 
 class Fusion:
-    min_cameras = 2
+    min_cameras = MIN_CAMERAS
 
     def __init__(self, room: Room) -> None:
-        self._grid, self._estimator = room.grid, Estimator(room)
+        self._grid, self._walking_m_per_s, self._estimator = room.grid, room.walking_m_per_s, Estimator(room)
         self._remembers = room.settings.fusion.memory and not room.settings.stills
-        self.layout, self.entrances = self._estimator.layout, self._estimator.layout.entrances
-        self._occluded, self._tracks = OccludedSpace(self.layout, room.grid), Tracks(self.layout, room.grid)
-        self._beds = union((room.grid.voxels_in(*box) for box in self.layout.beds), room.grid.shape)
+        self.views, self._layout = self._estimator.extractor.views, self._estimator.extractor.layout
+        self.entrances = self._layout.entrances
+        self._occluded, self._memory = OccludedSpace(self._layout), Memory(self._layout, room.grid)
+        self._tracker = Tracker(self._layout, room.grid, room.walking_m_per_s)
+        self._sightings: dict[str, Sightings] = {}
         self._last_s: float | None = None
-        self._expected = Voxels.none(room.grid.shape)
 
     @property
     def state(self) -> FusionState:
-        tracks = self._tracks
         return FusionState(
-            self._occluded.middles, tracks.all, tracks.last_id, tracks.asked_s, self._last_s, self._expected
+            self._occluded.middles, self._tracker.state, self._memory.losses, self._sightings, self._last_s
         )
 
     @state.setter
     def state(self, state: FusionState) -> None:
-        self._tracks.all, self._tracks.last_id, self._tracks.asked_s = state.tracks, state.last_id, state.asked_s
-        self._occluded.middles, self._last_s, self._expected = state.middles, state.last_s, state.expected
+        self._occluded.middles, self._tracker.state, self._memory.losses = state.occluded, state.tracks, state.losses
+        self._sightings, self._last_s = state.sightings, state.last_s
 
     def carry(self, place: Voxels, steps: Ints) -> None:
-        self._tracks.carry(place, steps)
+        """Moves what is remembered in `place` by whole voxels."""
 
-    def confirm_empty(self) -> None:
-        self._tracks.forget_the_unseen()
-        self._occluded.clear()
+        def moved(voxels: Voxels) -> Voxels:
+            return (voxels - place) | self._grid.voxels_at(self._grid.centres_m((voxels & place).indices() + steps))
 
-    def evidence(self, observation: Observation, robots: Mesh) -> Evidence:
-        return self._estimator.evidence(observation, robots)
-
-    def preview(self, instant: MapInput) -> RegionsOfInterest:
-        """Where to look again, for an instant that has no map before it. Changes nothing."""
-        estimate = self._estimator.estimate(instant, self._expected)
-        return self._regions(instant, estimate, self._unrelated(estimate.bodies))
+        self._memory.carry(moved)
+        for track in self._tracker.state.seen:
+            track.fullest = moved(track.fullest) or track.voxels
 
     def map(self, instant: MapInput, margin_m: float = 0.0) -> Map:
-        """`margin_m` widens `keep_out`, as pictures that were not taken together require."""
-        grid, layout, estimate = self._grid, self.layout, self._estimator.estimate(instant, self._expected)
-        votes = estimate.extraction.votes
-        near_people = estimate.people.dilate(grid.steps(2 * MARGIN_M))
-        changed = [observation.changed for observation in instant.observations if observation]
-        vacancy = Vacancy(estimate.extraction.evidence, changed, layout.passable, grid)
-        steps = None
-        if self._remembers and self._last_s is not None:
-            steps = max(grid.steps(WALKING_M_PER_S * min(abs(instant.time_s - self._last_s), 60.0)), 1)
-        occluded, lost = self._occluded.update(votes.not_cleared, near_people, steps), dict[int, Voxels]()
-        keep_out = self._detected(estimate) | occluded
-        if self._remembers:
-            covered, lost = self._tracks.update(estimate.bodies, near_people, instant.time_s, steps or 1, vacancy)
-            keep_out |= union([covered, *lost.values()], grid.shape)
-            persons, self._last_s = self._tracks.persons(near_people), instant.time_s
-            self._expected = self._tracks.expected()
-        else:
-            persons = self._unrelated(estimate.bodies)
-        if self._beds and (taken := self._beds & vacancy.possibly_occupied):
-            keep_out |= taken.dilate(grid.steps(ARM_REACH_M), vacancy.doubtful & self._beds).dilate(1)
-        keep_out = keep_out.dilate(grid.steps(max(margin_m - SPARE_MARGIN_M, 0)))
-        if len(estimate.extraction.evidence) < self.min_cameras:
-            keep_out |= ~layout.enclosed
-        probability = _dense(estimate, keep_out)
-        regions = self._regions(instant, estimate, persons)
-        missing = self._tracks.gone_for_long(instant.time_s) & {person.id for person in persons}
-        return Map(probability, estimate.people, keep_out, ~votes.seen, persons, regions, occluded, lost, missing)
+        """`margin_m` is how far people may have walked between the oldest picture and the newest."""
+        grid, layout, now_s = self._grid, self._layout, instant.time_s
+        if not self._remembers:
+            self.state = FusionState(None, Tracks(), [], {}, None)
+        tracks = [*self._tracker.state.seen, *(loss.track for loss in self._memory.losses if loss.track)]
+        expected = union((track.fullest for track in tracks if track.confirmed), grid.shape)
+        estimate = self._estimator.estimate(instant, expected)
+        extraction, near_bodies = estimate.extraction, estimate.occupied.dilate(grid.steps(parameters.OWN_SPACE_M))
+        evidence, not_cleared, unposed = extraction.evidence, extraction.votes.not_cleared, Voxels.none(grid.shape)
+        if instant.unposed_m:
+            hidden = keep_out.hidden_by_unposed_robots(evidence, instant.unposed_m, grid)
+            not_cleared = keep_out.not_cleared_past(evidence, hidden, grid)
+            unposed = keep_out.behind_unposed_robots(estimate, not_cleared, hidden, layout)
+            evidence = [replace(view, as_empty=view.as_empty - its) for view, its in zip(evidence, hidden, strict=True)]
+        self._note_sightings(instant, evidence)
+        solid = grid.voxels_at(instant.robot_insides_m)
+        vacancy = Vacancy(
+            evidence, self._sightings, extraction.unexplained, extraction.unexplained_twice, layout, solid
+        )
+        occluded = self._remember(instant, estimate, not_cleared - solid, near_bodies, vacancy)
+        seen, remembered = self._tracker.state.seen, self._memory.spaces(vacancy)
+        parts = [
+            keep_out.visual_hull(estimate, grid),
+            keep_out.likely_voxels(estimate, expected, grid),
+            keep_out.within_reach(estimate, not_cleared, layout, grid),
+            keep_out.lone_parts(estimate, layout, grid),
+            keep_out.entering(estimate, layout, grid),
+            keep_out.beds(vacancy, layout, grid),
+            unposed,
+            occluded,
+            self._memory.hidden_parts(seen, near_bodies, vacancy),
+            *(space for _, space in remembered),
+        ]
+        kept = keep_out.with_skew(union(parts, grid.shape), margin_m, grid)
+        if len(evidence) < self.min_cameras:
+            kept |= keep_out.too_few_cameras(layout)
+        persons = [track.body for track in seen if track.is_person] + self._memory.missing_persons(near_bodies)
+        named = {track.body.id: (track, space) for track, space in remembered if track}
+        return Map(
+            probability=_dense(estimate, kept),
+            people=union((track.voxels for track in seen if track.is_person), grid.shape),
+            keep_out=kept,
+            blind=~extraction.votes.seen,
+            persons=tuple(sorted(persons, key=lambda person: person.id)),
+            objects=tuple(track.as_object() for track in seen if not track.is_person),
+            regions=self._regions(instant, evidence, kept),
+            occluded=union([occluded, unposed, *(space for track, space in remembered if not track)], grid.shape),
+            lost={number: space for number, (_, space) in named.items()},
+            missing={p.id for p in persons if not p.seen and now_s - named[p.id][0].last_seen_s > parameters.MISSING_S},
+        )
 
-    def _detected(self, estimate: Estimate) -> Voxels:
-        """What this instant's silhouettes alone keep out."""
-        grid, extraction, passable = self._grid, estimate.extraction, self.layout.passable
-        arm = grid.steps(ARM_REACH_M)
-        # The floor under the network: what every camera that sees it calls a person is kept, whatever was learnt.
-        hull = estimate.where(extraction.features.unanimous)
-        # That takes a head's worth, though: two cameras that each mark a sliver of a white machine must not stop it.
-        hull = hull.erode(half_sides(HEAD_M, grid)).dilate(arm, hull)
-        # Likewise, a merely possible voxel counts only near a likelier one.
-        likely = estimate.where(estimate.probability >= POSSIBLE) & (estimate.suspected | self._expected).dilate(arm)
-        reach = estimate.people.dilate(arm, extraction.votes.not_cleared & passable)
-        # Legs behind a trolley that nobody declared, or a thin arm, may show in one camera alone.
-        lone = estimate.people.dilate(grid.steps(LONE_PART_M), extraction.unexplained & passable).dilate(1)
-        return hull | likely.dilate_cross(grid.steps(MARGIN_M)) | reach | lone
+    def _note_sightings(self, instant: MapInput, evidence: list[Evidence]) -> None:
+        """A camera that is blind for a map starts its count again."""
+        times_s = {seen.camera: seen.capture_time_s for seen in instant.observations if seen}
+        shown, nothing = {view.camera: view.as_empty for view in evidence}, Voxels.none(self._grid.shape)
+        for name in self.views:
+            earlier = self._sightings.get(name, Sightings(math.nan, ()))
+            if name in shown:
+                self._sightings[name] = earlier.followed_by(times_s[name], shown[name])
+            else:
+                self._sightings[name] = Sightings(math.nan, (nothing,))
 
-    def _unrelated(self, bodies: list[Ints]) -> tuple[Person, ...]:
-        return tuple(describe(number, body, self._grid) for number, body in enumerate(bodies, 1))
+    def _remember(
+        self, instant: MapInput, estimate: Estimate, not_cleared: Voxels, near_bodies: Voxels, vacancy: Vacancy
+    ) -> Voxels:
+        """Brings the tracks and the memory up to date, and returns the occluded space that may hold someone."""
+        grid, now_s, claimed = self._grid, instant.time_s, list[Departure]()
 
-    def _regions(self, instant: MapInput, estimate: Estimate, persons: tuple[Person, ...]) -> RegionsOfInterest:
-        grid = self._grid
+        def returning(body: Person) -> Track | None:
+            if loss := self._memory.claim(body, now_s, near_bodies, vacancy):
+                claimed.append(Departure(loss.middles, shrank=True))  # the match may be wrong, so what is unseen stays
+            return loss.track if loss else None
 
-        def candidate(voxels: Ints, velocity: tuple[float, ...], doubtful: bool) -> Candidate:
-            some = np.ascontiguousarray(voxels[:: len(voxels) // 150 + 1])
-            visible_share = {
-                v.visibility.camera.name: np.count_nonzero(v.seen.contains(some)) / len(some)
-                for v in estimate.extraction.evidence
-            }
-            return Candidate(grid.centres_m(some), np.array(velocity), visible_share, doubtful)
+        departures, steps = self._tracker.update(estimate.bodies, now_s, returning) + claimed, None
+        if self._last_s is not None:
+            steps = max(grid.steps(self._walking_m_per_s * min(abs(now_s - self._last_s), parameters.MAX_WALK_S)), 1)
+        watched, self._last_s = self._last_s is None or abs(now_s - self._last_s) <= parameters.MAX_WATCHED_GAP_S, now_s
+        tracks = self._tracker.state.seen
+        if instant.confirmed_empty and self._remembers:
+            self._memory.losses, self._occluded.middles = [], Voxels.none(grid.shape)
+            departures, steps, watched = [], 1, True
+            for track in tracks:
+                track.fullest = track.voxels
+        self._memory.update(departures, near_bodies, steps or 1, vacancy)
+        entered = self._occluded.entered(tracks, departures, steps or 1, watched)
+        return self._occluded.update(not_cleared, near_bodies, steps, entered)
 
-        faint = estimate.suspected - estimate.people.dilate(grid.steps(0.25))
-        indices = faint.indices()
-        candidates = [candidate(person.voxels, person.velocity_m_per_s, not person.seen) for person in persons]
-        candidates += [candidate(indices[rows], (0, 0, 0), True) for rows in split_bodies(indices, grid)[:4]]
-        regions = [track.region | track.fullest for track in self._tracks.all if track.region]
-        regions += [track.fullest | track.voxels for track in self._tracks.all if track.region is None]
-        boxes = [grid.box_m(region) for region in regions] or [np.array(person.box_m) for person in persons]
-        if len(estimate.extraction.evidence) < self.min_cameras:  # anyone may be anywhere
-            boxes = [grid.bounds_m]
-        return RegionsOfInterest(instant.time_s, tuple(candidates), (*boxes, *self.layout.beds), instant.robots)
+    def _regions(self, instant: MapInput, evidence: list[Evidence], kept: Voxels) -> RegionsOfInterest:
+        grid, now_s, tracks = self._grid, instant.time_s, self._tracker.state.seen
+
+        def candidate(body: Person) -> Candidate:
+            some = np.ascontiguousarray(body.voxels[:: len(body.voxels) // 150 + 1])
+            shares = {view.camera: np.count_nonzero(view.seen.contains(some)) / len(some) for view in evidence}
+            return Candidate(grid.centres_m(some), np.array(body.velocity_m_per_s), shares)
+
+        confirmation = self._confirmation(now_s, kept) if instant.confirmed_empty else None
+        candidates = tuple(candidate(track.body) for track in tracks)
+        return RegionsOfInterest(now_s, candidates, instant.robots, occupied=kept, confirmation=confirmation)
+
+    def _confirmation(self, now_s: float, kept: Voxels) -> Confirmation:
+        """An operator's word makes objects part of the room, but not a person or anything that moves. It takes the
+        name from a person whom the person witness no longer sees, so that a second word settles a wrong guess."""
+        grid, tracks = self._grid, self._tracker.state.seen
+        plain = union((track.voxels for track in tracks if track.moving or track.is_person), grid.shape)
+        for track in tracks:
+            track.recognised_maps *= track.recognised_s == now_s
+        around = plain.dilate(grid.steps(parameters.LONE_PART_M))
+        return Confirmation(now_s, around.dilate(grid.steps(parameters.ARM_REACH_M), kept))
 
 
-def _dense(estimate: Estimate, keep_out: Voxels) -> Floats:
-    dense = np.zeros(keep_out.shape, np.float32)
-    keep_out.paint(UNPROVEN, dense)
-    (estimate.people.dilate(1) & keep_out).paint(BESIDE_PEOPLE, dense)
+def _dense(estimate: Estimate, kept: Voxels) -> Floats:
+    dense = np.zeros(kept.shape, np.float32)
+    kept.paint(parameters.KEPT_PROBABILITY, dense)
+    (estimate.occupied.dilate(1) & kept).paint(parameters.BESIDE_BODY_PROBABILITY, dense)
     _raise_to(dense, estimate.extraction.features.indices, estimate.probability)
     return dense
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from hullguard.core.arrays import Array, Bools, Floats, Ints, Mask
 from hullguard.core.compute import in_parallel, kernel
-from hullguard.mapping.cone import SURE
+from hullguard.mapping import parameters
 from hullguard.mapping.evidence import Evidence
 from hullguard.mapping.projection import slots_of
+from hullguard.perception.parameters import SURE_LEVEL
 from hullguard.room.grid import Grid
 
-MIN_OWN_M2 = 0.1  # summed over the cameras; a head and shoulders in one view
 _MAX_BODIES = 63  # one bit each
 
 
@@ -27,7 +27,7 @@ def are_real(bodies: Sequence[Ints], evidence: Sequence[Evidence], grid: Grid) -
     middles_m = grid.centres_m([body[len(body) // 2] for body in bodies[:_MAX_BODIES]])
 
     def patches_of(view: Evidence) -> tuple[Array, Floats]:
-        return _patches(view.stamp(slots, bits), view.mask, view.visibility.m_per_px(middles_m) ** 2)
+        return _patches(view.stamp(slots, bits), view.mask, SURE_LEVEL, view.visibility.m_per_px(middles_m) ** 2)
 
     patches = in_parallel(patches_of, evidence)
     kept = _survivors(*(np.concatenate(parts) for parts in zip(*patches, strict=True)))
@@ -35,12 +35,12 @@ def are_real(bodies: Sequence[Ints], evidence: Sequence[Evidence], grid: Grid) -
 
 
 @kernel
-def _patches(owners: Ints, mask: Mask, pixel_m2: Floats) -> tuple[Array, Floats]:
+def _patches(owners: Ints, mask: Mask, level: int, pixel_m2: Floats) -> tuple[Array, Floats]:
     """Each set of bodies that covers some silhouette, with the area of it as it would be at each body."""
     flat, marked = owners.ravel(), mask.ravel()
     sets, counts, found, last = np.zeros(1024, np.int64), np.zeros(1024), 0, 0
     for n in range(len(flat)):
-        if marked[n] >= SURE and flat[n]:
+        if marked[n] >= level and flat[n]:
             if sets[last] != flat[n]:
                 last = 0
                 while last < min(found, len(sets) - 1) and sets[last] != flat[n]:
@@ -60,7 +60,7 @@ def _survivors(sets: Ints, areas_m2: Floats) -> Bools:
     while kept.sum() > 1:
         alone = (covers & kept).sum(axis=1) == 1
         own_m2 = np.where(kept, (areas_m2 * covers)[alone].sum(axis=0), np.inf)
-        if own_m2.min() >= MIN_OWN_M2:
+        if own_m2.min() >= parameters.MIN_OWN_SILHOUETTE_M2:
             break
         kept[own_m2.argmin()] = False
     return kept

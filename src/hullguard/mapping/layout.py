@@ -1,18 +1,15 @@
 """Where in the room a body can be, and where it can come in."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from hullguard.core.arrays import Floats
 from hullguard.geometry.mesh import Mesh
-from hullguard.geometry.voxels import Voxels, union
+from hullguard.geometry.voxels import Shape, Voxels, union
+from hullguard.mapping import parameters
 from hullguard.room.grid import Grid
 from hullguard.room.room import Room
-
-BEDDING_M = 0.45  # how high a patient and their covers rise over a bed
-WALL_GAP_M = 0.25  # nobody fits between the grid and a wall that is this near
-STEP_M = 0.3  # how far over a surface the lowest voxel of somebody on it may be
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,18 +19,24 @@ class Layout:
     passable: Voxels
     supported: Voxels  # just over the floor or an obstacle
     entrances: Voxels  # the sides of the grid that are not walls, and doors
-    beds: tuple[Floats, ...]  # the (2, 3) box over each
+    beds: Voxels  # the space over them
+    never_seen: Voxels  # by any camera, even with no robot in the way
+    grid: Grid
 
     @classmethod
     def of(cls, room: Room, ever_seen: Voxels) -> "Layout":
         grid = room.grid
         shape, (nx, ny, nz) = grid.shape, grid.shape
         solid = Mesh.joined([obstacle.mesh for obstacle in room.obstacles if obstacle.bars])
-        doors = union((_surface(o.mesh, grid, WALL_GAP_M) for o in room.obstacles if o.kind == "door"), shape)
-        doors = doors.dilate((grid.steps(WALL_GAP_M), grid.steps(WALL_GAP_M), 0))
+        doors = union(
+            (_surface(o.mesh, grid, parameters.WALL_GAP_M) for o in room.obstacles if o.kind == "door"), shape
+        )
+        doors = doors.dilate((grid.steps(parameters.WALL_GAP_M), grid.steps(parameters.WALL_GAP_M), 0))
         surfaces = _surface(solid, grid, 0.0)
         walls = Mesh.joined([obstacle.mesh for obstacle in room.obstacles if obstacle.kind in ("wall", "glass")])
-        walled = _surface(walls, grid, WALL_GAP_M).dilate((grid.steps(WALL_GAP_M), grid.steps(WALL_GAP_M), 0))
+        walled = _surface(walls, grid, parameters.WALL_GAP_M).dilate(
+            (grid.steps(parameters.WALL_GAP_M), grid.steps(parameters.WALL_GAP_M), 0)
+        )
         sides = grid.sides()
         entrances = (sides - walled) | doors
         # What no camera and no doorway leads to is the inside of something. This needs no watertight mesh.
@@ -41,13 +44,45 @@ class Layout:
         known = (ever_seen.erode((0, 0, 1)) | doors) & open_space
         outside = _beyond(room) & sides & open_space
         passable = (known | outside).dilate(nx + ny + nz, open_space)
-        supported = (surfaces | Voxels.box(shape, (0, 0, 0), (nx, ny, 1))).extrude_up(grid.steps(STEP_M))
+        supported = (surfaces | Voxels.box(shape, (0, 0, 0), (nx, ny, 1))).extrude_up(grid.steps(parameters.STEP_M))
         beds = [obstacle.mesh.bounds for obstacle in room.obstacles if obstacle.kind == "bed"]
         over_beds = [
-            np.array([[*low[:2], max(high[2] - STEP_M, low[2])], [*high[:2], high[2] + BEDDING_M]])
+            np.array(
+                [[*low[:2], max(high[2] - parameters.STEP_M, low[2])], [*high[:2], high[2] + parameters.BEDDING_M]]
+            )
             for low, high in beds
         ]
-        return cls(surfaces, open_space - passable, passable, supported, entrances & passable, tuple(over_beds))
+        bedding = union((grid.voxels_in(*box_m) for box_m in over_beds), shape)
+        return cls(
+            surfaces, open_space - passable, passable, supported, entrances & passable, bedding, ~ever_seen, grid
+        )
+
+    @cached_property
+    def crouch(self) -> Shape:
+        return half_sides(parameters.CROUCH_M, self.grid)
+
+    @cached_property
+    def doorsteps(self) -> Voxels:
+        """Where the middle of someone who has just come in can be."""
+        return self.entrances.dilate(self.crouch, self.passable)
+
+    def crouch_middles(self, space: Voxels) -> Voxels:
+        """Where in it a whole person fits. They need something to stand on, which air near the ceiling lacks."""
+        fits = (space & self.passable).erode(self.crouch)
+        return (fits & self._grounded).dilate((0, 0, self.grid.steps(parameters.STANDING_M)), fits)
+
+    def trunk_middles(self, space: Voxels) -> Voxels:
+        return space.erode(half_sides(parameters.TRUNK_M, self.grid)) & self.passable
+
+    @cached_property
+    def _grounded(self) -> Voxels:
+        return self.supported.extrude_up(self.crouch[2])
+
+
+def half_sides(size_m: tuple[float, float, float], grid: Grid) -> Shape:
+    """The radius in voxels of the largest box that is no larger."""
+    x, y, z = (max(int(side / grid.voxel_m + 1e-6) - 1, 0) // 2 for side in size_m)
+    return x, y, z
 
 
 def _surface(mesh: Mesh, grid: Grid, reach_m: float) -> Voxels:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hullguard.core.arrays import Floats
 from hullguard.core.observation import Observation
-from hullguard.core.person import Person
+from hullguard.core.occupants import Person, SceneObject
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels
 from hullguard.perception.regions import RegionsOfInterest
@@ -18,16 +18,20 @@ from hullguard.room.grid import Grid
 class MapInput:
     time_s: float
     observations: Sequence[Observation | None]  # one for each camera of the room; None where it is blind
-    robots: Mesh
+    robots: Mesh  # where they were last known to be
+    unposed_m: Sequence[Floats] = ()  # for each robot whose pose is not known now, the (2, 3) box that it can reach
+    robot_insides_m: Floats = field(default_factory=lambda: np.empty((0, 3)))  # points at which nobody can be
+    confirmed_empty: bool = False  # by an operator, since the last map
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Map:
     probability: Floats
     people: Voxels
     keep_out: Voxels
     blind: Voxels
     persons: tuple[Person, ...]
+    objects: tuple[SceneObject, ...] = ()
     regions: RegionsOfInterest
     occluded: Voxels  # the part of `keep_out` that may hold someone unknown
     lost: Mapping[int, Voxels] = field(default_factory=dict)  # by id, the part that is kept for someone who is not seen
@@ -37,5 +41,11 @@ class Map:
     def of_nothing_known(cls, grid: Grid, time_s: float) -> "Map":
         nothing = Voxels.none(grid.shape)
         return cls(
-            np.zeros(grid.shape, np.float32), nothing, ~nothing, ~nothing, (), RegionsOfInterest(time_s), ~nothing
+            probability=np.zeros(grid.shape, np.float32),
+            people=nothing,
+            keep_out=~nothing,
+            blind=~nothing,
+            persons=(),
+            regions=RegionsOfInterest(time_s),
+            occluded=~nothing,
         )

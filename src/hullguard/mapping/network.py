@@ -103,7 +103,7 @@ class FusionNetwork:
                 sparse.encode(pairs, rows, part.start, part.stop, layers, weights, mean, most)
             sparse.mix((mean[part], most[part], features.own[part]), *self._layer("pooled"))
 
-        weights = 1 / np.maximum(features.views, 1).astype(np.float32)
+        weights = 1 / np.maximum(features.pair_counts, 1).astype(np.float32)
         in_parallel(pool, shares(count, _LEAST_SHARE))
         return mean
 

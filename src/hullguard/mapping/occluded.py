@@ -1,35 +1,44 @@
-"""Unseen space that may hold someone of whom we know nothing."""
+"""Space that no camera clears, and that may hold someone of whom nothing is known."""
 
-from hullguard.geometry.voxels import Voxels
+from collections.abc import Sequence
+
+from hullguard.geometry.voxels import Voxels, union
+from hullguard.mapping import parameters
 from hullguard.mapping.layout import Layout
-from hullguard.mapping.vacancy import CROUCH_M, half_sides
-from hullguard.room.grid import Grid
-
-STANDING_M = 1.5  # how far over a crouching body's middle a standing one's may be
+from hullguard.mapping.tracking import Departure, Track
 
 
 class OccludedSpace:
-    """At start-up, every place where a crouching person fits. Later, those that could be reached unseen from such a
-    place or from an entrance."""
+    """At start-up, every place where a crouching person fits. Later, those that someone could have reached unseen."""
 
-    def __init__(self, layout: Layout, grid: Grid) -> None:
-        self._layout, self._grid, self._half = layout, grid, half_sides(CROUCH_M, grid)
-        # Slivers under a robot's arm and unseen air near the ceiling hold nobody: a body needs something to stand on.
-        self._grounded = layout.supported.extrude_up(self._half[2])
-        self._doorsteps = layout.entrances.dilate(self._half, layout.passable)
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._reach = layout, layout.grid.steps(parameters.ARM_REACH_M)
+        self._blind_spots = layout.crouch_middles(layout.never_seen)
+        self._beside_blind_spots = self._blind_spots.dilate(self._reach, layout.passable)
         self.middles: Voxels | None = None
 
-    def clear(self) -> None:
-        self.middles = Voxels.none(self._grid.shape)
-
-    def update(self, not_cleared: Voxels, near_people: Voxels, steps: int | None) -> Voxels:
+    def update(
+        self, not_cleared: Voxels, near_bodies: Voxels, steps: int | None, entered: Voxels | None = None
+    ) -> Voxels:
         """`steps` is how far someone may have walked since the last call; None forgets what was known."""
-        fits = (not_cleared & self._layout.passable).erode(self._half)
-        fits = (fits & self._grounded).dilate((0, 0, self._grid.steps(STANDING_M)), fits)
-        # A visible person's own hull is no hiding place, or they would carry the doubt round the room.
-        free = fits - near_people
+        fits = self._layout.crouch_middles(not_cleared)
+        # A visible body's own hull is no hiding place, or it would carry the doubt round the room.
+        free = fits - near_bodies
         if self.middles is None or steps is None:
             self.middles = free
         else:
-            self.middles = (self.middles | (self._doorsteps & free)).dilate(steps, free) & fits
-        return self.middles.dilate(self._half)
+            starts = self._layout.doorsteps | entered if entered else self._layout.doorsteps
+            self.middles = (self.middles | (starts & free)).dilate(steps, free) & fits
+        return self.middles.dilate(self._layout.crouch)
+
+    def entered(self, tracks: Sequence[Track], departures: Sequence[Departure], steps: int, watched: bool) -> Voxels:
+        """Where someone may have gone across open floor. `watched` is False after a gap between two maps."""
+        layout, shape = self._layout, self._layout.grid.shape
+        starts = [departure.space for departure in departures if departure.shrank or not watched]
+        if not watched:
+            starts += [layout.entrances, *(track.fullest for track in tracks), *filter(None, [self.middles])]
+        entered = union(starts, shape).dilate(steps, layout.passable)
+        # One body may be two people. A child who slips from an adult's side into a blind spot hardly changes its size.
+        if passing := union((track.voxels for track in tracks if track.moving), shape) & self._beside_blind_spots:
+            entered |= passing.dilate(self._reach, layout.passable) & self._blind_spots
+        return entered

@@ -5,26 +5,25 @@ import numpy as np
 
 from hullguard.core.arrays import Floats, Ints, as_point, read_only
 from hullguard.core.compute import kernel
-from hullguard.core.person import Person
+from hullguard.core.occupants import Person
+from hullguard.mapping import parameters
 from hullguard.room.grid import Grid
-
-SMOOTHING_M = 0.07
-MIN_PERSON_L = 15.0  # of voxels; a toddler fills about 25
-MIN_NEIGHBOUR_L = 45.0  # a smaller hill that touches a larger one is its arm or leg
-MAX_SADDLE = 0.62  # two hills are two people if the pass between them is under this share of the lower top
 
 
 def split_bodies(indices: Ints, grid: Grid) -> list[Ints]:
     """The rows of the (n, 3) voxel `indices` that make up each person, largest first. Specks belong to nobody."""
-    if len(indices) * grid.voxel_l < MIN_PERSON_L:
+    if len(indices) * grid.voxel_l < parameters.MIN_BODY_L:
         return []
-    side = 2 * grid.steps(1.5 * SMOOTHING_M) + 1
+    side = 2 * grid.steps(1.5 * parameters.PLAN_SMOOTHING_M) + 1
     cells, litres = _from_above(indices, grid.voxel_l, side // 2)
-    hills = cv2.GaussianBlur(litres, (side, side), SMOOTHING_M / grid.voxel_m, borderType=cv2.BORDER_CONSTANT)
+    hills = cv2.GaussianBlur(
+        litres, (side, side), parameters.PLAN_SMOOTHING_M / grid.voxel_m, borderType=cv2.BORDER_CONSTANT
+    )
     ground = np.flatnonzero(hills > 0)
-    labels = _watershed(hills, litres, ground[np.argsort(-hills.ravel()[ground], kind="stable")])[cells]
+    falling = ground[np.argsort(-hills.ravel()[ground], kind="stable")]
+    labels = _watershed(hills, litres, falling, parameters.MAX_SADDLE_SHARE, parameters.MIN_NEIGHBOUR_L)[cells]
     counts = np.bincount(labels)
-    tops = np.flatnonzero(counts * grid.voxel_l >= MIN_PERSON_L)
+    tops = np.flatnonzero(counts * grid.voxel_l >= parameters.MIN_BODY_L)
     return [np.flatnonzero(labels == top) for top in tops[np.argsort(-counts[tops], kind="stable")]]
 
 
@@ -74,7 +73,7 @@ def _top_of(parent: Ints, cell: int) -> int:
 
 
 @kernel
-def _watershed(hills: Floats, litres: Floats, falling: Ints) -> Ints:
+def _watershed(hills: Floats, litres: Floats, falling: Ints, max_saddle: float, min_neighbour_l: float) -> Ints:
     """For each cell, the top of the hill that it belongs to. `falling` lists the cells from the highest down."""
     nx, ny = hills.shape
     height, own = hills.ravel(), litres.ravel()
@@ -92,13 +91,13 @@ def _watershed(hills: Floats, litres: Floats, falling: Ints) -> Ints:
         parent[cell] = cell if uphill == cell else parent[uphill]
         mass[parent[cell]] += own[cell]
     # Shallow passes are closed first, so that a hill is whole by the time that it is weighed.
-    for least_l in (0.0, MIN_NEIGHBOUR_L):
+    for least_l in (0.0, min_neighbour_l):
         for n in range(count):
             high, low = _top_of(parent, passes[n, 0]), _top_of(parent, passes[n, 1])
             if height[low] > height[high]:
                 high, low = low, high
             if high != low and (
-                height[passes[n, 0]] > MAX_SADDLE * height[low] or min(mass[low], mass[high]) < least_l
+                height[passes[n, 0]] > max_saddle * height[low] or min(mass[low], mass[high]) < least_l
             ):
                 parent[low] = high
                 mass[high] += mass[low]

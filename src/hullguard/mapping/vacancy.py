@@ -1,64 +1,101 @@
-"""Space that is shown to be empty by more than the network's silence: it looks as it did when nobody was there."""
+"""Which space is shown to be empty by more than the person witness's silence, and where someone could be instead."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
-import numpy as np
-
-from hullguard.core.arrays import Mask
-from hullguard.core.compute import in_parallel
-from hullguard.geometry.voxels import Shape, Voxels, at_least, union
-from hullguard.mapping.cone import FAINT
+from hullguard.geometry.voxels import Voxels, at_least, union
+from hullguard.mapping import parameters
 from hullguard.mapping.evidence import Evidence
-from hullguard.room.grid import Grid
-
-CROUCH_M = (0.35, 0.35, 0.55)  # the least space in which a whole person hides
-TRUNK_M = (0.25, 0.25, 0.25)  # the least that shows of someone who is covered up
+from hullguard.mapping.layout import Layout
 
 
-def half_sides(size_m: tuple[float, float, float], grid: Grid) -> Shape:
-    """The radius in voxels of the largest box that is no larger."""
-    x, y, z = (max(int(side / grid.voxel_m + 1e-6) - 1, 0) // 2 for side in size_m)
-    return x, y, z
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    """What one camera showed to be empty in its last few pictures, the newest last."""
+
+    capture_time_s: float
+    as_empty: tuple[Voxels, ...]
+
+    def followed_by(self, capture_time_s: float, as_empty: Voxels) -> "Sightings":
+        """A live picture serves several maps, and counts once."""
+        earlier = self.as_empty[:-1] if capture_time_s == self.capture_time_s else self.as_empty
+        return Sightings(capture_time_s, (*earlier, as_empty)[-parameters.CLEAR_FRAMES :])
 
 
 class Vacancy:
     """Works nothing out until it is asked: mostly nobody is missing."""
 
     def __init__(
-        self, evidence: Sequence[Evidence], changed: Sequence[Mask | None], passable: Voxels, grid: Grid
+        self,
+        evidence: Sequence[Evidence],
+        sightings: Mapping[str, Sightings],
+        once: Voxels,
+        twice: Voxels,
+        layout: Layout,
+        solid: Voxels,
     ) -> None:
-        self._views, self._passable, self._grid = list(zip(evidence, changed, strict=True)), passable, grid
-
-    @cached_property
-    def _loud(self) -> list[Voxels]:
-        return in_parallel(lambda pair: _loud(*pair), self._views)
+        """`once` and `twice` lie behind marks for which no body accounts, in one camera and in two.
+        `solid` lies inside the robots."""
+        self._solid = solid
+        self._evidence, self._layout, self._once, self._twice = evidence, layout, once, twice
+        self._sightings = [sightings[view.camera].as_empty for view in evidence]
 
     @cached_property
     def doubtful(self) -> Voxels:
-        """Not shown to be empty, by two cameras or by the only one that sees it."""
-        quiet = [view.seen - loud for (view, _), loud in zip(self._views, self._loud, strict=True)]
-        _, one, two = at_least(quiet, 2, self._grid.shape)
-        return ~(two | (one - union(self._loud, self._grid.shape)))
+        """Not shown to be empty in this instant."""
+        return self._unless_shown([pictures[-1] for pictures in self._sightings])
 
     @cached_property
-    def suspicious(self) -> Voxels:
-        """The middles of trunk-sized doubtful places in which some camera sees a change."""
-        trunks = self.doubtful.erode(half_sides(TRUNK_M, self._grid))
-        return trunks & union(self._loud, self._grid.shape) & self._passable
+    def lastingly_doubtful(self) -> Voxels:
+        """Not shown to be empty in several pictures in a row."""
+        shape = self._once.shape
+        return self._unless_shown([~union((~each for each in pictures), shape) for pictures in self._sightings])
+
+    @cached_property
+    def looks_taken(self) -> Voxels:
+        """The middles of trunk-sized doubtful places at which a camera shows something, or has no empty view."""
+        return self._layout.trunk_middles(self.doubtful) & self._suspect
+
+    @cached_property
+    def could_hide_limbs(self) -> Voxels:
+        cleared = union((view.seen - view.marked for view in self._evidence), self._once.shape)
+        return self.doubtful & (self._suspect | ~cleared) & self._layout.passable
 
     @cached_property
     def possibly_occupied(self) -> Voxels:
         """Those, and the middles of doubtful places in which a whole person could hide."""
-        return self.suspicious | (self.doubtful & self._passable).erode(half_sides(CROUCH_M, self._grid))
+        return self.looks_taken | self._layout.crouch_middles(self.doubtful)
 
+    @cached_property
+    def still_occupied(self) -> Voxels:
+        """The middles of the places that someone who was there may not have left."""
+        return self._layout.trunk_middles(self.lastingly_doubtful)
 
-def _loud(view: Evidence, changed: Mask | None) -> Voxels:
-    """The voxels that this camera sees, but not as they were when empty."""
-    if changed is None:
-        return view.seen
-    changed = cv2.resize(changed, view.visibility.size_wh, interpolation=cv2.INTER_NEAREST)
-    loud = ((changed > 0) | (view.mask >= FAINT)).view(np.uint8)
-    # Grown by two pixels, since parts of a cover may match the floor behind it.
-    return view.visibility.projection.cone(cv2.dilate(loud, np.ones((5, 5), np.uint8))) & view.seen
+    def left_behind(self, space: Voxels) -> Voxels:
+        """Of the space of a body that has moved on, the middles at which the cameras still show something."""
+        return space & self._layout.trunk_middles(self._disputed) & self._once if space & self._once else space - space
+
+    def coming_in(self) -> Voxels:
+        """The middles of person-sized marks at a way in, which one camera shows and only one other denies."""
+        doorsteps = self._layout.doorsteps & self._once
+        return doorsteps & self._layout.crouch_middles(self._disputed & self._once) if doorsteps else doorsteps
+
+    @cached_property
+    def _disputed(self) -> Voxels:
+        """Not clear in enough cameras. Without pictures it is empty, since nothing could ever settle the doubt."""
+        if not all(view.as_empty for view in self._evidence):
+            return Voxels.none(self._once.shape)
+        return self._unless_shown([view.seen - view.marked for view in self._evidence])
+
+    @cached_property
+    def _suspect(self) -> Voxels:
+        unjudged = [view.seen - view.marked - view.as_empty for view in self._evidence]
+        return union([self._once, *unjudged], self._once.shape)
+
+    def _unless_shown(self, shown: Sequence[Voxels]) -> Voxels:
+        """White scrubs before a white wall fool one view. So it takes two cameras, or the only one that sees."""
+        shape = self._once.shape
+        _, one, two = at_least(shown, 2, shape)
+        objected = union((view.seen - its for view, its in zip(self._evidence, shown, strict=True)), shape)
+        return (~(two | (one - objected)) | self._twice) - self._solid

@@ -1,7 +1,5 @@
 """Which voxels one camera can see, past the furniture and the robots."""
 
-from operator import is_
-
 import cv2
 import numpy as np
 
@@ -10,6 +8,7 @@ from hullguard.core.memo import LastResult
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.raster import Raster
 from hullguard.geometry.voxels import Voxels
+from hullguard.mapping.parameters import VISIBLE_DEPTH_SHARE
 from hullguard.mapping.projection import Projection
 from hullguard.room.camera import Camera
 from hullguard.room.coverage import mask_size
@@ -27,20 +26,13 @@ class Visibility:
         self.ignored = room.ignored_pixels(camera, self.size_wh)
         depth_m[self.ignored > 0] = -1.0
         self.unobstructed = self.projection.in_view - self._behind(depth_m)
-        self._visible, self._edges = LastResult(self._past, Mesh.equals), LastResult(self._edges_of, is_)
+        self._visible = LastResult(self._past, Mesh.equals)
 
     def visible(self, robots: Mesh) -> Voxels:
         return self._visible(robots)
 
-    def near_occluders(self, robots: Mesh) -> Voxels:
-        """Beside an occluder's edge, where a small error of calibration turns "hidden" into "clear"."""
-        return self._edges(self.visible(robots))
-
     def _past(self, robots: Mesh) -> Voxels:
         return self.unobstructed - self._behind(self.depth_m(robots)) if len(robots.faces) else self.unobstructed
-
-    def _edges_of(self, visible: Voxels) -> Voxels:
-        return (self.projection.in_view - visible).dilate(self.projection.grid.steps(0.1))
 
     def m_per_px(self, points_m: Floats) -> Floats:
         """Roughly: the width of a mask's pixel at these points."""
@@ -53,4 +45,6 @@ class Visibility:
     def _behind(self, depth_m: Floats) -> Voxels:
         # A pixel that an edge crosses shows a mixture, and a mask fades there: its neighbour's nearer depth counts.
         # The slack leaves in sight a voxel that reaches out in front of a surface.
-        return self.projection.behind(cv2.erode(depth_m, _NEIGHBOURS), self.projection.grid.voxel_m / 4)
+        return self.projection.behind(
+            cv2.erode(depth_m, _NEIGHBOURS), self.projection.grid.voxel_m * VISIBLE_DEPTH_SHARE
+        )

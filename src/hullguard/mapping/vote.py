@@ -51,13 +51,13 @@ class Vote:
         )
         persons = find_persons(people.indices(), self._grid)
         return Map(
-            levels * np.float32(1 / 255),
-            people,
-            keep_out,
-            ~union(views, shape),
-            persons,
-            RegionsOfInterest(instant.time_s, robots=instant.robots),
-            Voxels.none(shape),
+            probability=levels * np.float32(1 / 255),
+            people=people,
+            keep_out=keep_out,
+            blind=~union(views, shape),
+            persons=persons,
+            regions=RegionsOfInterest(instant.time_s, robots=instant.robots),
+            occluded=Voxels.none(shape),
         )
 
     def levels(

@@ -1,146 +1,167 @@
-"""Whether each part of a picture looks as it did when nobody was there.
-
-This never finds people. It only lets the map give up on someone whom the network has lost,
-so it errs towards "changed".
-"""
+"""One camera's change witness: it compares each picture with the empty view, and keeps that view up to date."""
 
 import math
-from collections.abc import Sequence
+from collections import deque
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from hullguard.core.arrays import Array, Floats, Mask, Picture, Size
-from hullguard.core.compute import kernel
+from hullguard.core.arrays import Bools, Mask, Picture
+from hullguard.core.observation import AS_LEARNT, NO_EMPTY_VIEW, UNKNOWN
+from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.resize import resized
+from hullguard.geometry.voxels import Voxels
+from hullguard.perception import empty_view, parameters
+from hullguard.perception.camera_file import CameraFile
+from hullguard.perception.change import ChangeNetwork
+from hullguard.perception.empty_view import EmptyView
+from hullguard.perception.footprints import Footprints
+from hullguard.perception.regions import Confirmation, RegionsOfInterest
 from hullguard.room.camera import Camera
+from hullguard.room.coverage import mask_size
+from hullguard.room.room import Room
 
-TOLERANCE, RELATIVE_TOLERANCE = 8.0, 0.1  # grey levels, and the share of the brightness, that a soft shadow takes
-QUIET_FRAMES = 3  # in a row, before a pixel counts as unchanged
-LEARNING_S = 3.0
-LIMB_PX, GAP_PX, LIMB_LEVEL = 9, 4, 100
-_SQUARE = np.ones((3, 3), np.uint8)
-_PADDING_M = 0.15
-_CORNERS, _LATTICE = (np.indices((n, n, n)).reshape(3, -1).T.copy() / (n - 1) for n in (2, 7))
+_MARGIN = np.ones((2 * parameters.LEARNING_MARGIN_PX + 1,) * 2, np.uint8)
+_ROBOT_MARGIN = np.ones((2 * parameters.ROBOT_MARGIN_PX + 1,) * 2, np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A picture with what was found in it, all at the size of a mask."""
+
+    time_s: float
+    picture: Picture
+    person: Mask
+    changed: Mask
+    robots: Mask
 
 
 class BackgroundModel:
-    def __init__(self, camera: Camera, size_wh: Size, empty: Picture | None = None) -> None:
-        self._camera, self._size_wh = camera, size_wh
-        self._reference = np.full((size_wh[1], size_wh[0], 3), np.nan, np.float32)  # NaN: never seen empty
-        self._quiet = np.full(self._reference.shape[:2], QUIET_FRAMES, np.uint8)
-        self._last_s: float | None = None
-        if empty is not None:
-            self._reference[:] = self._small(empty)
-        self._relearning = False
+    """A view is `confirmed` if it goes back to footage of the empty room or to an operator's word. Until then it is
+    learnt on the person witness's word: it can add to what that witness finds, and is not stored."""
 
-    def relearn(self) -> None:
-        """Take the next picture as that of the empty room, apart from the people who show in it."""
-        self._relearning = True
+    def __init__(self, camera: Camera, room: Room, network: ChangeNetwork) -> None:
+        self._network, self._live, self.size_wh = network, room.live, mask_size(camera, room.grid)
+        self._delay_s = room.settings.cameras[camera.name].delay_s if room.live else 0.0
+        self._footprints, self._file = Footprints(camera, room, self.size_wh), None
+        stored = None
+        if room.live and room.settings.calibration:
+            # What was learnt beyond the bounds may lie inside other bounds.
+            tied_to = room.grid.bounds_m, self.size_wh
+            self._file = CameraFile(room.folder / empty_view.FOLDER, camera, empty_view.FORMAT, *tied_to)
+            stored = self._file.load(
+                "an empty view (delete the file, then confirm that the room is empty)", EmptyView.from_arrays
+            )
+        self.view, self.confirmed = stored or EmptyView.blank(self.size_wh), stored is not None
+        self._robots: deque[tuple[float, Mask]] = deque()
+        self._latest: Sample | None = None  # the last healthy picture
+        self._waiting: tuple[Sample, Voxels] | None = None  # a picture, and all that was occupied since before it
+        self._last_learnt: Picture | None = None
+        self._saved_pixels = 0
+        self._steady_s, self._saved_s = np.zeros(self.size_wh[::-1], np.float32), -math.inf
 
-    def compare(self, picture: Picture, time_s: float, mask: Mask, occupied_m: Sequence[Floats]) -> tuple[Mask, Mask]:
-        """Where the picture is not known to be unchanged, and the mask with the limbs that it may have missed."""
-        small = self._small(picture)
-        people = resized(mask, self._size_wh)
-        held = cv2.dilate((people > 40).view(np.uint8), np.ones((5, 5), np.uint8))
-        if len(occupied_m) and not self._relearning:
-            self._hold(np.array(occupied_m), held)
-        elapsed_s = 0.0 if self._last_s is None else abs(time_s - self._last_s)
-        rate = 1.0 if self._relearning else 1 - math.exp(-min(elapsed_s, 0.5) / LEARNING_S)
-        # When the lights change, so must the memory of the places that are taken.
-        small = np.ascontiguousarray(small)
-        if np.abs((gain := _gain(small, held, self._reference)) - 1).max() > 0.02:
-            self._reference *= gain
-        stark = _compare(small, held, rate, self._reference, self._quiet)
-        self._last_s, self._relearning = time_s, False
-        # Networks miss thin arms, often in all views at once. A stark change beside a person is marked faintly.
-        sure = (people >= 128).view(np.uint8)
-        reached = cv2.dilate(sure, _SQUARE, iterations=GAP_PX) & stark  # a table's edge may cut a foot off
-        for _ in range(LIMB_PX - GAP_PX):
-            reached = cv2.dilate(reached, _SQUARE) & stark
-        limbs = (reached > cv2.dilate(sure, _SQUARE)) * np.uint8(LIMB_LEVEL)
-        return (self._quiet < QUIET_FRAMES) * np.uint8(255), cv2.max(mask, cv2.resize(limbs, mask.shape[::-1]))
+    @property
+    def usable(self) -> bool:
+        """A camera that missed the confirmation is blind until it has learnt enough on the other cameras' word."""
+        return not self.confirmed or cv2.mean(self.view.known)[0] >= parameters.MIN_KNOWN_SHARE
 
-    def _small(self, picture: Picture) -> Picture:
-        # Sixteen samples a pixel calm the noise, at a fraction of the cost of reading them all.
-        return resized(cv2.resize(picture, (2 * self._size_wh[0], 2 * self._size_wh[1])), self._size_wh)
+    def compare(self, picture: Picture, time_s: float, person: Mask, robots: Mesh, posed_s: float) -> Sample:
+        """`robots` stand as they did at `posed_s`, which in a live room is after the picture was taken."""
+        small, shown = resized(picture, self.size_wh), self._robot_pixels(robots, time_s, posed_s)
+        compared = (self.view.known > shown).view(np.uint8)
+        unjudged = UNKNOWN if self.confirmed else NO_EMPTY_VIEW
+        changed = np.full(compared.shape, unjudged, np.uint8)
+        if compared.any():
+            found = self._network.mask(small, self.view.picture, compared)
+            cv2.copyTo(found if self.confirmed else np.maximum(found, AS_LEARNT), compared, changed)
+            changed[_fringes(changed, compared)] = unjudged
+        return Sample(
+            time_s, small.copy() if small is picture else small, resized(person, self.size_wh).copy(), changed, shown
+        )
 
-    def _hold(self, boxes_m: Floats, held: Mask) -> None:
-        # Corners will do, unless part of a box is behind the lens or past its fold.
-        for shares in (_CORNERS, _LATTICE):
-            pixels = self._camera.project(_points_in(boxes_m, shares))
-            if not math.isnan(pixels.sum()):
-                break
-        scale = self._size_wh[0] / self._camera.size_wh[0], self._size_wh[1] / self._camera.size_wh[1]
-        for outline in pixels.reshape(len(boxes_m), -1, 2):
-            if len(outline := _whole_pixels(outline, scale)):
-                cv2.fillConvexPoly(held, cv2.convexHull(outline), 1)
+    def take_footage(self, picture: Picture) -> None:
+        self.view, self.confirmed = EmptyView(resized(picture, self.size_wh), np.ones_like(self.view.known)), True
+
+    def forget_robots(self, robots: Mesh) -> None:
+        """They stood like this in the footage of the empty room."""
+        self.view = self.view.without(self._footprints.of_robots(robots, parameters.ROBOT_EDGE_PX))
+
+    def has_picture_at(self, time_s: float) -> bool:
+        window_s = parameters.CONFIRMATION_S + self._delay_s
+        return self._latest is not None and abs(self._latest.time_s - time_s) <= window_s
+
+    def confirm(self, confirmation: Confirmation | None) -> None:
+        """Other cameras vouch for the room from now on. The word holds for this one only if it saw that moment."""
+        if not self.confirmed:
+            self.view, self.confirmed = EmptyView.blank(self.size_wh), True
+        self._waiting = None
+        if confirmation and self._latest and self.has_picture_at(confirmation.time_s):
+            self.view = self.view.replaced(self._latest.picture, self._free(self._latest, confirmation.occupied))
+            self._save(confirmation.time_s)
+
+    def learn(self, healthy: Sample | None, regions: RegionsOfInterest) -> None:
+        """Takes each new picture, or None for one that is at fault, with the map from before it.
+
+        A picture is learnt a moment later, and only where the room was free in every map from before it until then.
+        """
+        earlier, self._latest = self._latest, healthy
+        if healthy is None or regions.occupied is None:
+            self._waiting = None
+            return
+        if self._waiting is None and earlier and not self.view.known.any() and regions.time_s >= earlier.time_s:
+            self._take(earlier, regions.occupied, 0.0)  # the first view can't wait: someone may be about to come in
+        sample, occupied = self._waiting or (healthy, regions.occupied)
+        self._waiting = sample, occupied | regions.occupied
+        if regions.time_s - sample.time_s >= parameters.LEARNING_WAIT_S:
+            self._take(*self._waiting, min(healthy.time_s - sample.time_s, parameters.MAX_STEADY_STEP_S))
+            self._waiting = healthy, regions.occupied
+        elif healthy.time_s < sample.time_s:  # the clock has jumped back
+            self._waiting = None
+
+    def _take(self, sample: Sample, occupied: Voxels, elapsed_s: float) -> None:
+        view, free = self.view, self._free(sample, occupied) > 0
+        marked = cv2.dilate(sample.changed, _MARGIN) >= parameters.FAINT_LEVEL
+        if not self.confirmed:
+            # Where the person witness sees someone who looks like the view, the view has taken them in.
+            alike = (sample.person >= parameters.SURE_LEVEL) > marked
+            if (absorbed := cv2.erode(alike.view(np.uint8), _MARGIN)).any():
+                view = view.without(cv2.dilate(absorbed, _MARGIN, iterations=3))
+        # What has changed on a free ray lies beyond the bounds. It is learnt once it has stayed put, as a door does.
+        before, self._last_learnt = self._last_learnt, sample.picture
+        moved = cv2.absdiff(sample.picture, sample.picture if before is None else before)
+        steady = cv2.inRange(moved, (0, 0, 0), (parameters.STEADY_LEVELS,) * 3) > 0
+        self._steady_s = (self._steady_s + np.float32(elapsed_s)) * (steady & free & marked)
+        known, unchanged = view.known > 0, free > marked
+        taken = (unchanged > known) | (self._steady_s >= parameters.STEADY_S)
+        self.view = view.updated(sample.picture, taken.view(np.uint8), (unchanged & known).view(np.uint8))
+        # A gap that is left in the stored view would be a hiding place after a restart.
+        grown = cv2.countNonZero(self.view.known) > self._saved_pixels
+        if abs(sample.time_s - self._saved_s) >= (parameters.FILLED_SAVING_S if grown else parameters.SAVING_S):
+            self._save(sample.time_s)
+
+    def _free(self, sample: Sample, occupied: Voxels) -> Mask:
+        """1 where the pixel's whole ray inside the bounds is free, and it shows neither a person nor a robot."""
+        people = (cv2.dilate(sample.person, _MARGIN) >= parameters.FAINT_LEVEL).view(np.uint8)
+        return 1 - cv2.max(self._footprints.of_voxels(occupied) | people, cv2.dilate(sample.robots, _MARGIN))
+
+    def _robot_pixels(self, robots: Mesh, time_s: float, posed_s: float) -> Mask:
+        """Wherever the robots have been since the picture may have been taken."""
+        shown = self._footprints.of_robots(robots, parameters.ROBOT_EDGE_PX)
+        if not self._live:
+            return shown
+        self._robots.append((posed_s, shown))
+        while len(self._robots) > 1 and not time_s <= self._robots[1][0] <= posed_s:
+            self._robots.popleft()
+        return np.bitwise_or.reduce([pixels for _, pixels in self._robots])
+
+    def _save(self, time_s: float) -> None:
+        if self._file and self.confirmed and self.usable:
+            self._saved_s, self._saved_pixels = time_s, cv2.countNonZero(self.view.known)
+            self._file.save(self.view.arrays(), "After a restart, the room must be confirmed to be empty again.")
 
 
-@kernel
-def _points_in(boxes_m: Floats, shares: Floats) -> Floats:
-    points_m = np.empty((len(boxes_m) * len(shares), 3))
-    for n in range(len(points_m)):
-        box, point = divmod(n, len(shares))
-        for axis in range(3):
-            low, high = boxes_m[box, 0, axis] - _PADDING_M, boxes_m[box, 1, axis] + _PADDING_M
-            points_m[n, axis] = low + shares[point, axis] * (high - low)
-    return points_m
-
-
-@kernel
-def _whole_pixels(pixels: Floats, scale: tuple[float, float]) -> Array:
-    """Those that are not NaN, scaled, and near enough to be drawn."""
-    whole, count = np.empty(pixels.shape, np.int32), 0
-    for n in range(len(pixels)):
-        if pixels[n, 0] == pixels[n, 0]:
-            for axis in range(2):
-                whole[count, axis] = min(max((pixels[n, axis] + 0.5) * scale[axis], -2000), 2000)
-            count += 1
-    return whole[:count]
-
-
-@kernel
-def _gain(picture: Picture, held: Mask, reference: Floats) -> Floats:
-    """For each colour, the median ratio of now to before."""
-    counts, total, gain = np.zeros((3, 1024), np.int32), 0, np.ones(3, np.float32)
-    for y in range(0, len(picture), 4):
-        for x in range(0, picture.shape[1], 4):
-            if not held[y, x] and reference[y, x, 0] >= 0:
-                total += 1
-                for c in range(3):
-                    counts[c, min(int(128 * (picture[y, x, c] + 1) / (reference[y, x, c] + 1) + 0.5), 1023)] += 1
-    for c in range(3 if total > 20 else 0):
-        step, below = 0, counts[c, 0]
-        while 2 * below < total:
-            step += 1
-            below += counts[c, step]
-        gain[c] = max(step, 1) / 128
-    return gain
-
-
-@kernel
-def _compare(picture: Picture, held: Mask, rate: float, reference: Floats, quiet: Array) -> Mask:
-    """Updates `reference` and `quiet`, and returns 1 where the picture differs by more than a shadow does."""
-    stark, colours = np.empty_like(quiet), np.empty(3 * quiet.size, np.uint8)
-    for n, taken in enumerate(held.ravel()):
-        colours[3 * n] = colours[3 * n + 1] = colours[3 * n + 2] = taken
-    _compare_colours(picture.ravel(), colours, np.float32(rate), reference.ravel())
-    quiets, starks = quiet.ravel(), stark.ravel()
-    for n in range(len(quiets)):
-        worst = max(colours[3 * n], colours[3 * n + 1], colours[3 * n + 2])
-        quiets[n], starks[n] = 0 if worst else min(quiets[n] + 1, QUIET_FRAMES), worst == 2
-    return stark
-
-
-@kernel
-def _compare_colours(levels: Array, states: Array, rate: np.float32, reference: Floats) -> None:
-    """`states` comes as whether each is held, and leaves as 0 for alike, 1 for changed and 2 for starkly changed."""
-    for n in range(len(levels)):
-        now, held, before = np.float32(levels[n]), states[n] != 0, reference[n]
-        before = now if (not held) & ((before != before) | (rate == 1)) else before
-        gap, shade = abs(now - before), np.float32(RELATIVE_TOLERANCE) * before
-        # In the dark everything looks alike, so the tolerance shrinks with the light.
-        alike = gap <= min(np.float32(TOLERANCE), np.float32(2) + before * np.float32(1 / 8)) + shade
-        states[n] = (not alike) + (gap > np.float32(1.5) * (np.float32(TOLERANCE) + shade))
-        reference[n] = before if held else before + rate * (now - before)
+def _fringes(changed: Mask, compared: Mask) -> Bools:
+    """The marks that hug a robot, and are no part of anything that reaches farther out."""
+    marked, inner = (changed >= parameters.FAINT_LEVEL).view(np.uint8), cv2.erode(compared, _ROBOT_MARGIN)
+    return marked > cv2.dilate(cv2.min(marked, inner), _ROBOT_MARGIN)

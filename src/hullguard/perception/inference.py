@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from hullguard.core.arrays import Array
+from hullguard.core.arrays import Array, Mask
 from hullguard.core.compute import core_count
 from hullguard.errors import ModelError
 from hullguard.perception.failures import check_finite, reported
@@ -87,3 +87,7 @@ class Network:
                 return list(request.infer(tensor).values())
         finally:
             self._idle.put(request)
+
+
+def to_mask(logits: Array) -> Mask:
+    return (np.tanh(logits * 0.5) * 127.5 + 128).astype(np.uint8)

@@ -7,6 +7,45 @@ FAINT_LEVEL = 40
 # From this level a pixel surely shows somebody. Safer: lower.
 SURE_LEVEL = 128
 
+# A body is placed where this many cameras see it. With fewer, nothing is free. Safer: higher.
+MIN_CAMERAS = 2
+
+# The change witness
+
+# The change network's answers up to this level read as 0, which frees the lowest levels for other uses. Safer: lower.
+MIN_CHANGE_LEVEL = 7
+# A picture whose colours differ by fewer levels in the mean is infrared, and is compared in grey. Safer: lower.
+MONOCHROME_LEVELS = 1.0
+# A pixel that a robot's edge crosses shows some of it, so this many round it prove nothing either. Safer: higher.
+ROBOT_EDGE_PX = 1
+# A change that stays within this many pixels of a robot may be the robot, if its pose or the calibration is a little
+# off. It proves nothing, and is not learnt. Safer: neither, since such pixels clear nothing.
+ROBOT_MARGIN_PX = 3
+# A camera is blind while a smaller share of its empty view is known. Safer: higher.
+MIN_KNOWN_SHARE = 0.25
+
+# Learning the empty view
+
+# In a live room, a confirmation waits this long for a map that can be believed, and then lapses. Cameras that have
+# just started need most of a second. Safer: lower.
+CONFIRMATION_WAIT_S = 1.5
+# A confirmation holds for pictures that were taken this near to it, beyond the camera's delay. Safer: lower.
+CONFIRMATION_S = 0.5
+# A picture is learnt only where the room has stayed free for this long after it was taken. Safer: higher.
+LEARNING_WAIT_S = 0.35
+# Nothing is learnt within this many pixels of a person, a change or occupied space. Safer: higher.
+LEARNING_MARGIN_PX = 2
+# Each time, an unchanged pixel moves this share of the way to the picture, and so follows the daylight. Safer: lower.
+DRIFT_SHARE = 0.15
+# Nothing is learnt from a picture that is this many times brighter or darker than the view. Safer: lower.
+MAX_LEARNING_GAIN = 1.5
+# A change beyond the bounds is learnt once it has stayed within these levels for this long. Safer: lower, higher.
+STEADY_LEVELS, STEADY_S = 12, 60.0
+# A gap between two pictures counts towards that for at most this long. Safer: lower.
+MAX_STEADY_STEP_S = 1.0
+# A live view is written this often, which spares the disk, and sooner once gaps were filled in. Safer: neither.
+SAVING_S, FILLED_SAVING_S = 300.0, 1.0
+
 # The person network runs only where the picture has changed.
 
 # It runs on the whole picture after this many frames, which bounds how long a wrong answer lasts. Safer: lower.
@@ -62,6 +101,8 @@ IN_PLACE_SHARE = 0.9
 MIN_SHARPNESS_SHARE = 0.75
 # A view that has turned this far has `moved`. It is well under the 2 degrees that must be found. Safer: lower.
 MOVED_DEG = 1.3
+# Tiles within this many pixels of a robot are left out, since its pose is a moment off the picture's. Safer: lower.
+THUMBNAIL_ROBOT_MARGIN_PX = 2
 # A landmark agrees with a rotation to within this many pixels of a thumbnail. Safer: higher.
 ROTATION_INLIER_PX = 0.6
 # A live view must hold steady for this long before it becomes the baseline. Safer: higher.

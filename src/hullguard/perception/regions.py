@@ -1,4 +1,4 @@
-"""What the last map asks of the cameras."""
+"""What the last map tells the cameras."""
 
 import math
 from collections.abc import Mapping
@@ -6,26 +6,36 @@ from dataclasses import dataclass, field
 
 from hullguard.core.arrays import Floats
 from hullguard.geometry.mesh import Mesh
+from hullguard.geometry.voxels import Voxels
 from hullguard.perception import parameters
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """Somebody who is, was or may be there."""
+    """A body of the last map, on which the cameras' health is judged."""
 
     points_m: Floats  # (n, 3), spread over the body
     velocity_m_per_s: Floats
-    visible_share: Mapping[str, float]  # by camera, the share of the points that nothing hides
-    doubtful: bool  # not a person of the last map
+    visible_share: Mapping[str, float]  # by camera, the share of the points that it could see
 
     @property
     def walks(self) -> bool:
-        return not self.doubtful and math.hypot(*self.velocity_m_per_s[:2]) >= parameters.SLOWEST_WALK_M_PER_S
+        return math.hypot(*self.velocity_m_per_s[:2]) >= parameters.SLOWEST_WALK_M_PER_S
+
+
+@dataclass(frozen=True, eq=False)
+class Confirmation:
+    """An operator's word that the room is empty."""
+
+    time_s: float
+    occupied: Voxels  # whoever was plainly there all the same
 
 
 @dataclass(frozen=True, eq=False)
 class RegionsOfInterest:
     time_s: float
     candidates: tuple[Candidate, ...] = ()
-    occupied_m: tuple[Floats, ...] = ()  # (2, 3) boxes whose looks must not be learnt as those of the empty room
     robots: Mesh = field(default_factory=lambda: Mesh.joined([]))
+    posed: bool = True  # whether every robot stands as in `robots`
+    occupied: Voxels | None = None  # the rest is known to be free. None: nothing is
+    confirmation: Confirmation | None = None  # the latest, so that a camera computer that misses a message still hears

@@ -11,6 +11,8 @@ JOINT_LIMIT_SLACK = 0.1
 MESH_TOLERANCE_M = 0.02
 # The spacing of the points on a robot's surface. Its error is taken off every distance. Safer: neither.
 SURFACE_SPACING_M = 0.04
+# The inside of a link is found on a lattice of this spacing. No hiding place holds such a point. Safer: higher.
+INSIDE_SPACING_M = 0.05
 # The rounding error of single precision, which is taken off every distance too. Safer: higher.
 ROUNDING_M = 1e-4
 

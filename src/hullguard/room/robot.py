@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from hullguard.geometry.mesh import Mesh
 from hullguard.room.parameters import JOINT_LIMIT_SLACK
 
 PATIENT_ENABLE = "patient_enable"  # reported like a joint, so that it travels and is recorded with them
+_SWEPT_POSES = 200
 
 
 class Motion(IntEnum):
@@ -91,6 +93,16 @@ class Robot:
         limits = np.reshape([(joint.low, joint.high) for joint in self.joints], (-1, 2))
         low, high = np.nan_to_num(limits.T, neginf=-np.pi, posinf=np.pi)
         return low + shares * (high - low)
+
+    @cached_property
+    def swept_box_m(self) -> Floats:
+        """(2, 3): the box round it in seeded poses that favour the joints' limits. A moving base can go anywhere."""
+        shares = np.random.default_rng(0).uniform(-0.2, 1.2, (_SWEPT_POSES, len(self.joints))).clip(0, 1)
+        boxes = np.array([self.mesh(values).bounds for values in self.within_limits(shares)])
+        box_m = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+        if self.joints and self.joints[0].name == "base_x":
+            box_m[:, :2] = [[-np.inf], [np.inf]]
+        return box_m
 
     def poses(self, values: Floats) -> Floats:
         """(links, 4, 4): T_room_link."""

@@ -1,6 +1,6 @@
 """The latest joint values of each robot, and what it holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -67,6 +67,11 @@ class RobotStates:
     def stale(self, now_s: float) -> list[str]:
         ages_s = {name: now_s - times_s for name, times_s in self.times_s.items()}
         return [name for name, age_s in ages_s.items() if not ((age_s >= 0) & (age_s <= MAX_JOINT_AGE_S)).all()]
+
+    def insides_m(self, without: Collection[str]) -> Floats:
+        """(n, 3) points inside the other robots, whose poses must be known."""
+        parts = [self.surface(name).insides_m(self.values[name]) for name in self.robots if name not in without]
+        return np.concatenate([np.empty((0, 3)), *parts])
 
     @cached_property
     def mesh(self) -> Mesh:

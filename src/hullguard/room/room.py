@@ -21,6 +21,7 @@ from hullguard.room.grid import Grid
 from hullguard.room.obstacle import Obstacle, load_obstacle
 from hullguard.room.robot import Robot
 from hullguard.room.ros_settings import WATCHDOG_S
+from hullguard.room.safety_settings import WALKING_M_PER_S
 from hullguard.room.settings import RoomSettings
 from hullguard.room.silhouette_settings import SilhouetteSettings
 from hullguard.room.urdf import load_robot
@@ -94,6 +95,12 @@ class Room:
             settings.modbus.watchdog_s if settings.modbus else 0,
             WATCHDOG_S if settings.ros else 0,
         )
+
+    @property
+    def walking_m_per_s(self) -> float:
+        """How fast people may move: the highest speed that any robot's separation assumes, and at least a walk."""
+        terms = [its for robot in self.settings.robots for its in (robot.separation, robot.patient_mode) if its]
+        return max([WALKING_M_PER_S, *(its.human_speed_m_per_s for its in terms)])
 
     @property
     def live(self) -> bool:

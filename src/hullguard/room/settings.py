@@ -85,7 +85,7 @@ class FusionSettings(Table):
     learned: bool = True
     ghost_removal: bool = True
     memory: bool = True
-    second_look: bool = True
+    second_look: bool = True  # has no effect; room files of format 1 may hold it
 
 
 class VoteSettings(Table):

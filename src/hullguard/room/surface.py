@@ -3,13 +3,15 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from hullguard.core.arrays import Floats, Point, as_point
+from hullguard.core.arrays import Floats, Ints, Point, as_point
 from hullguard.geometry.distance import nearest_of_clusters, nearest_points
+from hullguard.geometry.mesh import Mesh
 from hullguard.room import parameters
+from hullguard.room.grid import Grid
 from hullguard.room.robot import Robot, to_room_frame
 
 _CLUSTER_M = 0.3  # points are searched in groups of this size, which changes only the time taken
@@ -45,6 +47,15 @@ class SurfaceSamples:
     def points_m(self, values: Floats) -> Floats:
         return to_room_frame(self.robot.poses(values), self._point_links, self._points)
 
+    def insides_m(self, values: Floats) -> Floats:
+        """Points that lie well inside the links. A thin or open mesh has none."""
+        return to_room_frame(self.robot.poses(values), *self._insides)
+
+    @cached_property
+    def _insides(self) -> tuple[Ints, Floats]:
+        found = [_inside(link.mesh) if link.mesh else np.empty((0, 3)) for link in self.robot.links]
+        return np.repeat(np.arange(len(found)), [len(points) for points in found]), np.concatenate(found)
+
     def travel_m(self, start: Floats, end: Floats) -> float:
         """How far the point that moves most lies from where it began."""
         return math.sqrt(np.square(self.points_m(end) - self.points_m(start)).sum(axis=1).max())
@@ -65,6 +76,20 @@ class SurfaceSamples:
         distance_m = max(math.sqrt(max(sampled_m**2 - parameters.SURFACE_SPACING_M**2, 0.0)) - self._error_m, 0.0)
         away = as_point((points[winner] - nearest) / sampled_m) if sampled_m > 1e-3 else None
         return Clearance(distance_m, self.robot.links[self._point_links[winner]].name, as_point(nearest), away)
+
+
+def _inside(mesh: Mesh) -> Floats:
+    low_m, high_m = mesh.bounds
+    grid = Grid.covering(
+        low_m - 2 * parameters.INSIDE_SPACING_M, high_m + 2 * parameters.INSIDE_SPACING_M, parameters.INSIDE_SPACING_M
+    )
+    hollow = ~grid.voxels_at(mesh.surface_points(grid.voxel_m / 2))
+    outside = grid.sides()
+    # Along the axes alone, so that it does not slip between diagonal neighbours.
+    while len(grown := outside.dilate_cross(1) & hollow) > len(outside):
+        outside = grown
+    inside = (hollow - outside).indices()
+    return grid.centres_m(inside[(inside % 2 == 0).all(axis=1)])
 
 
 @lru_cache(maxsize=32)

@@ -37,7 +37,7 @@ class Sender:
         self._cameras = LiveCameras(self._room, self._clock, lambda: self._links.bus)
         self._observer = Observer(self._room)
         self._advice: dict[str, Any] = {}
-        self._obeyed = {"reset_s": 0.0, "empty_s": 0.0}
+        self._reset_s = 0.0
         warm_up(room, own_source=True)
 
     def run(self, stop: threading.Event) -> None:
@@ -52,7 +52,7 @@ class Sender:
             while not stop.is_set():
                 if frames := [item for item, _ in self._cameras.take(0.1) if isinstance(item, Frame)]:
                     regions = self._regions()
-                    for seen in self._observer.observe(frames, regions, lambda _, given=regions: given):  # type: ignore[misc]
+                    for seen in self._observer.observe(frames, regions, regions.robots):
                         publishers[seen.camera](to_message(seen, self._clock(), keys[seen.camera]))
 
     def _take_advice(self, message: Any) -> None:
@@ -60,13 +60,13 @@ class Sender:
 
     def _regions(self) -> RegionsOfInterest:
         advice, now_s = self._advice, self._clock()
-        for order, obey in (("reset_s", self._observer.reset), ("empty_s", self._observer.relearn)):
-            # An old order is not for the room as it is now.
-            if advice.get(order, 0.0) != self._obeyed[order] and abs(now_s - advice[order]) <= ADVICE_S:
-                self._obeyed[order] = advice[order]
-                obey()
+        # An old order is not for the room as it is now.
+        if advice.get("reset_s", 0.0) != self._reset_s and abs(now_s - advice["reset_s"]) <= ADVICE_S:
+            self._reset_s = advice["reset_s"]
+            self._observer.reset()
         regions: RegionsOfInterest | None = advice.get("regions")
-        if regions and abs(now_s - regions.time_s) <= ADVICE_S:
-            return regions
-        # With no word of where people are, nothing may be learnt as the empty room.
-        return RegionsOfInterest(now_s, occupied_m=(self._room.grid.bounds_m,))
+        if regions is None or abs(now_s - regions.time_s) > ADVICE_S:
+            return RegionsOfInterest(now_s)  # with no word of where people are, nothing is learnt as the empty room
+        if self._observer.backgrounds and regions.posed:
+            self._observer.backgrounds.place_robots(regions.robots)
+        return regions

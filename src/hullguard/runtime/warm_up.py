@@ -21,7 +21,6 @@ class _GivenMasks:
     """A source that gives the masks that it is handed."""
 
     def __init__(self, room: Room, builtin: bool) -> None:
-        self.stands_in = builtin
         self._network = make_segmenter(room) if builtin else None
         self.masks: dict[str, Mask] = {}
 

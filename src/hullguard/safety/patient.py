@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hullguard.core.arrays import Floats
+from hullguard.core.occupants import Person, SceneObject
 from hullguard.geometry.mesh import transformed
 from hullguard.geometry.voxels import Voxels, union
 from hullguard.mapping.map import Map
@@ -34,18 +35,19 @@ def zone_box_m(mode: PatientMode, robot: Robot, values: Floats) -> Floats:
 def find_patient(found: Map, box_m: Floats, grid: Grid) -> Patient | None:
     """None if two people are in the zone: then neither is the patient."""
     zone = grid.voxels_in(*box_m)
-    inside = [
-        person for person in found.persons if zone.contains(person.voxels).mean() >= parameters.PATIENT_IN_ZONE_SHARE
-    ]
+    # An object may be someone under a cover, so it can be the patient, and counts as a stranger elsewhere.
+    occupants: list[Person | SceneObject] = [*found.persons, *found.objects]
+    inside = [person for person in occupants if zone.contains(person.voxels).mean() >= parameters.PATIENT_IN_ZONE_SHARE]
     if len(inside) > 1:
         return None
     identity = inside[0].id if inside else None
-    bodies = {person.id: Voxels.at(grid.shape, person.voxels.copy()) for person in found.persons}
+    bodies = {person.id: Voxels.at(grid.shape, person.voxels.copy()) for person in occupants}
     body = bodies.pop(identity) if identity else None
     own = body.dilate(grid.steps(parameters.PATIENT_REACH_M)) | zone if body else zone
     strangers = union(bodies.values(), grid.shape)
     # A body that sticks out of the zone may be a nurse who bends over the patient, and has merged with them.
-    beyond = found.people - zone.dilate(grid.steps(parameters.OUTLINE_ERROR_M)) - strangers
+    seen = union([found.people, *(Voxels.at(grid.shape, its.voxels.copy()) for its in found.objects)], grid.shape)
+    beyond = seen - zone.dilate(grid.steps(parameters.OUTLINE_ERROR_M)) - strangers
     if len(beyond) * grid.voxel_l > parameters.PATIENT_STRAY_L:
         strangers |= beyond
     unseen = union(

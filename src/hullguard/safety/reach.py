@@ -3,11 +3,8 @@
 import numpy as np
 
 from hullguard.geometry.voxels import Voxels
-from hullguard.room.robot import Robot
 from hullguard.room.room import Room
 from hullguard.safety.separation import Separation
-
-_POSES = 200
 
 
 def short_bounds(room: Room, entrances: Voxels) -> list[str]:
@@ -18,7 +15,7 @@ def short_bounds(room: Room, entrances: Voxels) -> list[str]:
         needed_m = Separation.of(config.separation, room.settings.valid_s + room.link_delay_s).distance_m(
             config.separation.speed_m_per_s
         )
-        low, high = _swept_box(robot)
+        low, high = robot.swept_box_m[:, :2]
         gaps_m = np.linalg.norm(np.maximum(np.maximum(low - ways_in, ways_in - high), 0), axis=1)
         if len(gaps_m) and gaps_m.min() < needed_m:
             warnings.append(
@@ -27,12 +24,3 @@ def short_bounds(room: Room, entrances: Voxels) -> list[str]:
                 "walls, or interlock the door."
             )
     return warnings
-
-
-def _swept_box(robot: Robot) -> tuple[np.ndarray, np.ndarray]:
-    """In plan, over seeded poses that favour the joints' limits. A moving base can go anywhere."""
-    if robot.joints and robot.joints[0].name == "base_x":
-        return np.full(2, -np.inf), np.full(2, np.inf)
-    shares = np.random.default_rng(0).uniform(-0.2, 1.2, (_POSES, len(robot.joints))).clip(0, 1)
-    vertices = np.concatenate([robot.mesh(values).vertices[:, :2] for values in robot.within_limits(shares)])
-    return vertices.min(axis=0), vertices.max(axis=0)

@@ -1,7 +1,7 @@
 """What one robot may do."""
 
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 
 from hullguard.core.arrays import Point
@@ -19,7 +19,6 @@ class Verdict:
     speed_scale: float  # of the robot's stated speed
     reason: str
     valid_until_s: float  # after this, on the room's clock, it means stop
-    _: KW_ONLY
     distance_m: float = 0.0  # from the robot to `keep_out`; infinite if that is empty, 0 if the robot's pose is unknown
     separation_m: float = math.inf  # the distance that full speed needs
     link: str | None = None  # the nearest

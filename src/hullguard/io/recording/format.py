@@ -9,7 +9,7 @@ from hullguard.room.room import Room
 from hullguard.room.settings import RoomSettings
 from hullguard.room.validation import validate
 
-VERSION = 1
+VERSION = 2
 HEAD_TOPIC, STEP_TOPIC, OBSERVATION_TOPIC = "/hullguard/head", "/hullguard/step", "/hullguard/observation"
 STEP = "hullguard_msgs/msg/Step"
 register(STEP, "string occupancy\nstring inputs\nuint8[] people\nuint8[] keep_out\nuint8[] blind\n")

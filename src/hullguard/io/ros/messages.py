@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hullguard.core.arrays import Bools
-from hullguard.core.person import Person
+from hullguard.core.occupants import Person
 from hullguard.faults import Fault
 from hullguard.io.ros.types import Message, new
 from hullguard.occupancy import Occupancy
@@ -100,7 +100,9 @@ def diagnostics(occupancy: Occupancy, stamp_s: float, expired: bool = False) -> 
     else:
         level, text = max((_level(fault) for fault in occupancy.faults), default=_OK), "fresh"
     zones = {f"zone {name}": "occupied" if taken or expired else "clear" for name, taken in occupancy.zones.items()}
-    statuses = [_status("map", level, text, {"persons": len(occupancy.persons), **zones})]
+    statuses = [
+        _status("map", level, text, {"persons": len(occupancy.persons), "objects": len(occupancy.objects), **zones})
+    ]
     for robot, verdict in occupancy.verdicts.items():
         shown = Verdict(Action.STOP, 0.0, "the verdict expired", verdict.valid_until_s) if expired else verdict
         values = {"action": shown.action, "speed_scale": shown.speed_scale, "distance_m": shown.distance_m}

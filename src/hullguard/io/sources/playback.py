@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from hullguard.core.observation import Frame
 from hullguard.errors import FootageError
-from hullguard.io.sources.joint_table import JointTable
 from hullguard.room.footage import LazyPicture, Recording
+from hullguard.room.joint_table import JointTable
 from hullguard.room.recordings import Cursor, check_size, open_recordings
 from hullguard.room.robot_states import Joints
 from hullguard.room.room import Room

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hullguard.core.commands import Command, ConfirmEmpty, Reset
+from hullguard.core.commands import Command, Reset
 from hullguard.core.latest import LatestValue
 from hullguard.core.observation import Observation
 from hullguard.io.codec import encode
@@ -47,17 +47,13 @@ class Receiver:
             bus.subscribe(bus.settings.topic("cameras", name, "observation"), OBSERVATION, partial(self._take, name))
         self._publish = bus.publisher(bus.settings.topic("regions"), STRING)
         self._advice, self.closing = LatestValue[dict[str, Any]](), threading.Event()
-        self._orders = {
-            "reset_s": 0.0,
-            "empty_s": 0.0,
-        }  # when each was last given, so that a lost message loses nothing
+        self._reset_s = 0.0  # when the last was given, so that a lost message loses nothing
         threading.Thread(target=self._keep_advising, name="hullguard-advise", daemon=True).start()
 
     def advise(self, regions: RegionsOfInterest | None, commands: Sequence[Command]) -> None:
-        for command in commands:
-            if isinstance(command, Reset | ConfirmEmpty):
-                self._orders["reset_s" if isinstance(command, Reset) else "empty_s"] = self._clock()
-        self._advice.put({"regions": regions, **self._orders})
+        if Reset() in commands:
+            self._reset_s = self._clock()
+        self._advice.put({"regions": regions, "reset_s": self._reset_s})
 
     def _keep_advising(self) -> None:
         while not self.closing.wait(ADVICE_PERIOD_S):

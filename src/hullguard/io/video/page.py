@@ -15,6 +15,7 @@ from hullguard.io.video.plan_panel import PlanPanel
 from hullguard.io.video.scene import Scene
 from hullguard.io.video.space_panel import SpacePanel
 from hullguard.io.video.style import Box
+from hullguard.perception.witnesses import either_witness
 from hullguard.room.camera import Camera
 from hullguard.room.room import Room
 
@@ -46,7 +47,7 @@ class Page:
     def draw(self, cycle: Cycle) -> Picture:
         page, scene = self._backdrop.copy(), Scene.of(cycle.occupancy, cycle.robots)
         pictures = {frame.camera: frame.picture for frame in cycle.frames}
-        masks = {observation.camera: observation.mask for observation in cycle.observations}
+        masks = {seen.camera: either_witness(seen.mask, seen.changed) for seen in cycle.observations}
         jobs: list[tuple[Box, Callable[[Scene], Picture]]] = [
             (self._space_box, self._space.draw),
             (self._plan_box, self._plan.draw),
@@ -57,7 +58,9 @@ class Page:
             box.of(page)[:] = drawn
         count = len(cycle.occupancy.persons)
         style.write(page, f"{cycle.occupancy.time_s:.1f} s", (WIDTH - _GAP, 19), 20, style.MUTED, 1)
-        style.write(page, f"{count} {'person' if count == 1 else 'people'}", (WIDTH - 110, 19), 20, align=1)
+        things = len(cycle.occupancy.objects)
+        objects = f", {things} object{'s' * (things > 1)}" if things else ""
+        style.write(page, f"{count} {'person' if count == 1 else 'people'}{objects}", (WIDTH - 110, 19), 20, align=1)
         return page
 
 

@@ -34,6 +34,10 @@ class PlanPanel:
         self._footprint(panel, occupancy.keep_out.max(axis=2), style.KEEP_OUT, 0.22)
         while self._trail and not 0 <= occupancy.time_s - self._trail[0][0] < self._trail_s:
             self._trail.popleft()
+        for thing in occupancy.objects:
+            cells = np.zeros(occupancy.grid.shape[:2], np.bool_)
+            cells[thing.voxels[:, 0], thing.voxels[:, 1]] = True
+            self._footprint(panel, cells, style.KEEP_OUT, 0.7)
         for person in occupancy.persons:
             colour, cells = style.person_colour(person.id), np.zeros(occupancy.grid.shape[:2], np.bool_)
             cells[person.voxels[:, 0], person.voxels[:, 1]] = True

@@ -7,6 +7,7 @@ import numpy as np
 
 from hullguard.core.arrays import Array, Floats, Ints, Picture, Size
 from hullguard.core.compute import kernel
+from hullguard.core.occupants import Person, SceneObject
 from hullguard.geometry.lens import Lens
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.raster import Raster
@@ -43,17 +44,15 @@ class SpacePanel:
             picture, depth_m, scene.people, np.take(style.PEOPLE, scene.person_ids - 1, axis=0, mode="wrap"), 1.0
         )
         panel = cv2.resize(picture, self._size_wh, interpolation=cv2.INTER_LINEAR)
-        for person in scene.occupancy.persons:
-            x, y = self._pixels([[*person.centre_m[:2], person.box_m[1][2] + 0.2]])[0] / _OVERSAMPLING
-            style.write(
-                panel,
-                f"Person {person.id}{'' if person.seen else ', hidden'}",
-                (x, y - 24),
-                14,
-                style.person_colour(person.id),
-                0.5,
-                style.PAGE,
-            )
+        labels: list[tuple[Person | SceneObject, str, style.Colour]] = [
+            (its, f"Person {its.id}{'' if its.seen else ', hidden'}", style.person_colour(its.id))
+            for its in scene.occupancy.persons
+        ]
+        for its, text, colour in labels + [
+            (its, f"Object {its.id}", style.KEEP_OUT) for its in scene.occupancy.objects
+        ]:
+            x, y = self._pixels([[*its.centre_m[:2], its.box_m[1][2] + 0.2]])[0] / _OVERSAMPLING
+            style.write(panel, text, (x, y - 24), 14, colour, 0.5, style.PAGE)
         for row, (name, verdict) in enumerate(scene.occupancy.verdicts.items()):
             self._verdict(panel, name, verdict, self._size_wh[1] - 78 * (row + 1))
         style.write(panel, "3D view", (14, 10), 15, style.MUTED)

@@ -13,6 +13,7 @@ from hullguard.geometry.mesh import Mesh
 from hullguard.io.cycle import Cycle
 from hullguard.io.json_lines import plain
 from hullguard.io.video import style
+from hullguard.perception.witnesses import either_witness
 from hullguard.room.camera import Camera
 from hullguard.room.robot_states import RobotStates
 from hullguard.room.room import Room
@@ -29,7 +30,7 @@ def as_json(record: Any) -> bytes:
 def pack_report(cycle: Cycle) -> dict[str, Any]:
     """What the page says in words. It is cheap, so it is never older than the newest map."""
     found = cycle.occupancy
-    record = {name: getattr(found, name) for name in ("time_s", "persons", "verdicts", "zones")}
+    record = {name: getattr(found, name) for name in ("time_s", "persons", "objects", "verdicts", "zones")}
     faults = [{**plain(fault), "stops": fault.stops, "advice": fault.response.advice} for fault in found.faults]
     return {**plain(record), "faults": faults, "latency_s": cycle.latency_s}
 
@@ -82,6 +83,7 @@ class Packer:
             {
                 **{name: _deflated(np.packbits(getattr(found, name))) for name in ("people", "keep_out", "blind")},
                 "persons": plain(found.persons),
+                "objects": plain(found.objects),
                 "robots": _mesh(cycle.robots),
                 "gaps": [gap for gap in gaps if gap],
                 "views": self._views(cycle) if self._camera_views else [],
@@ -102,7 +104,7 @@ class Packer:
 
     def _views(self, cycle: Cycle) -> list[dict[str, Any]]:
         pictures = {frame.camera: frame.picture for frame in cycle.frames}
-        masks = {seen.camera: seen.mask for seen in cycle.observations}
+        masks = {seen.camera: either_witness(seen.mask, seen.changed) for seen in cycle.observations}
         return [
             {
                 "jpeg": _jpeg(pictures[name], size) if name in pictures else None,

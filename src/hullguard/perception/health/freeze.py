@@ -30,9 +30,9 @@ class FreezeDetector:
         self._first_map: RegionsOfInterest | None = None  # the first map since then
         self._due_s = math.inf  # from when a picture must differ from the reference
 
-    def frozen(self, grey: Mask, small: Mask, mask: Mask, time_s: float, regions: RegionsOfInterest) -> bool:
+    def frozen(self, grey: Mask, small: Mask, seen: Observation, regions: RegionsOfInterest) -> bool:
         """`grey` is fine enough to keep the sensor's noise, and `small` is not."""
-        return self._lost_its_noise(grey, time_s) | self._missed_a_movement(small, mask, time_s, regions)
+        return self._lost_its_noise(grey, seen.capture_time_s) | self._missed_a_movement(small, seen, regions)
 
     @property
     def stands_still(self) -> bool:
@@ -58,25 +58,25 @@ class FreezeDetector:
             self._noisy_frames, self._quiet_s = 0, time_s
         return False
 
-    def _missed_a_movement(self, small: Mask, mask: Mask, time_s: float, regions: RegionsOfInterest) -> bool:
+    def _missed_a_movement(self, small: Mask, seen: Observation, regions: RegionsOfInterest) -> bool:
         if self._reference is None or cv2.norm(small, self._reference, cv2.NORM_INF) > parameters.KEY_FRAME_LEVELS:
             self._reference, self._first_map, self._due_s = small, None, math.inf
-        elif self._first_map is None:
+        elif self._first_map is None or not self._first_map.posed:  # joints that come back are no movement
             self._first_map = regions
         elif self._due_s == math.inf and (
-            self._somebody_walked(self._first_map, regions, mask) or self._a_robot_moved(self._first_map, regions)
+            self._somebody_walked(self._first_map, regions, seen) or self._a_robot_moved(self._first_map, regions)
         ):
             self._due_s = regions.time_s  # joint values are ahead of the pictures, which need time to arrive
-        return time_s >= self._due_s
+        return seen.capture_time_s >= self._due_s
 
-    def _somebody_walked(self, before: RegionsOfInterest, now: RegionsOfInterest, mask: Mask) -> bool:
+    def _somebody_walked(self, before: RegionsOfInterest, now: RegionsOfInterest, seen: Observation) -> bool:
         """Out of their silhouette in this picture: a still body's hull also shifts, when another camera drops out."""
-        places_m = [candidate.points_m.mean(axis=0) for candidate in before.candidates if not candidate.doubtful]
+        places_m = [candidate.points_m.mean(axis=0) for candidate in before.candidates]
         return any(
             candidate.walks
             and candidate.visible_share.get(self._camera.name, 0) >= parameters.WALKER_VISIBLE_SHARE
             and all(math.dist(candidate.points_m.mean(axis=0), place_m) >= parameters.WALKED_M for place_m in places_m)
-            and shown_share(candidate, self._camera, mask) < parameters.WALKER_SHOWN_SHARE
+            and shown_share(candidate, self._camera, seen) < parameters.WALKER_SHOWN_SHARE
             for candidate in now.candidates
         )
 
@@ -84,7 +84,7 @@ class FreezeDetector:
         old_m, new_m = before.robots.vertices, now.robots.vertices
         if not (self._robots_show and len(new_m) and old_m.shape == new_m.shape and _apart(old_m, new_m)):
             return False
-        old, new = self._view.silhouette(before.robots), self._view.silhouette(now.robots)
+        old, new = self._view.footprints.of_robots(before.robots), self._view.footprints.of_robots(now.robots)
         return bool(np.count_nonzero(old != new) >= parameters.ROBOT_MOVED_PX)
 
 
@@ -107,11 +107,12 @@ def with_walkers(
     ]
 
     def marked(seen: Observation) -> Observation:
-        for walker in walkers if seen.camera in still else ():
+        for walker in walkers if seen.camera in still and seen.changed is not None else ():
+            assert seen.changed is not None
             points_m = walker.points_m + walker.velocity_m_per_s * min(
                 seen.capture_time_s - regions.time_s, parameters.MAX_PREDICTION_S
             )
-            seen = replace(seen, mask=still[seen.camera].marking(seen.mask, points_m))
+            seen = replace(seen, changed=still[seen.camera].marking(seen.changed, points_m))
         return seen
 
     return [marked(seen) for seen in observations]

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from hullguard.core.arrays import Bools, Mask, Picture
+from hullguard.core.observation import Observation
 from hullguard.faults import FaultKind
 from hullguard.geometry.resize import resized
 from hullguard.perception import parameters
@@ -40,15 +41,15 @@ class Inspector:
         self._refreshing = True
 
     def inspect(
-        self, picture: Picture, time_s: float, mask: Mask, regions: RegionsOfInterest, others: Iterable["Inspector"]
+        self, picture: Picture, seen: Observation, regions: RegionsOfInterest, others: Iterable["Inspector"]
     ) -> FaultKind | None:
         """`picture` is scaled to about the size of a mask."""
-        grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+        time_s, mask, grey = seen.capture_time_s, seen.mask, cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         small = resized(grey, self._view.size_wh)
         if self._stills:
             return self._exposure(small)
         if time_s != self._last[0]:
-            frozen = self.freeze_detector.frozen(grey, small, mask, time_s, regions)
+            frozen = self.freeze_detector.frozen(grey, small, seen, regions)
             fault = self._exposure(small) or self._scene(Thumbnail.of(small), time_s, mask, regions, others)
             self._last = time_s, fault or (FaultKind.FROZEN if frozen else None)
         self._refreshing = False

@@ -7,8 +7,8 @@ import numpy as np
 
 from hullguard.core.arrays import Bools, Floats, Mask, Size
 from hullguard.geometry.mesh import Mesh
-from hullguard.geometry.raster import Raster
 from hullguard.perception import parameters
+from hullguard.perception.footprints import Footprints
 from hullguard.perception.health.baseline import Baseline
 from hullguard.perception.health.thumbnail import TILE_PX, Thumbnail, pixels_of, tiles_reaching
 from hullguard.room.camera import Camera
@@ -27,21 +27,15 @@ def thumbnail_size(camera: Camera) -> Size:
 class View:
     def __init__(self, camera: Camera, room: Room) -> None:
         self._camera, self.size_wh = camera, thumbnail_size(camera)
-        self._raster = Raster(camera.lens, self.size_wh)
-        rays = np.dstack([*self._raster.plane, np.ones(self._raster.shape, np.float32)])
+        self.footprints = Footprints(camera, room, self.size_wh)
+        rays = np.dstack([*self.footprints.raster.plane, np.ones(self.size_wh[::-1], np.float32)])
         self._rays = rays / np.linalg.norm(rays, axis=2, keepdims=True)
         self._pixel_rad = camera.size_wh[0] / self.size_wh[0] / camera.lens.matrix[0, 0]
-        furniture = Mesh.joined([obstacle.mesh for obstacle in room.obstacles if obstacle.hides])
-        self._furniture_m = self._depth_m(furniture)
         self.ignored = tiles_reaching(room.ignored_pixels(camera, self.size_wh), 1)
-
-    def silhouette(self, robots: Mesh) -> Mask:
-        """1 where a robot shows."""
-        return (self._depth_m(robots, self._furniture_m) < self._furniture_m).view(np.uint8)
 
     def behind(self, robots: Mesh) -> Bools:
         """The tiles that a robot touches, or nearly: its pose is a moment off that of the picture."""
-        return tiles_reaching(cv2.dilate(self.silhouette(robots), np.ones((5, 5), np.uint8)), 1)
+        return tiles_reaching(self.footprints.of_robots(robots, parameters.THUMBNAIL_ROBOT_MARGIN_PX), 1)
 
     def turn(self, baseline: Baseline, thumbnail: Thumbnail, hidden: Bools) -> Floats | None:
         """The rotation that takes most of the baseline's corners to where they are now, if there is one."""
@@ -85,9 +79,6 @@ class View:
         rays = cv2.remap(self._rays, pixels[..., 0].copy(), pixels[..., 1].copy(), cv2.INTER_LINEAR)[:, 0].astype(float)
         lengths = np.linalg.norm(rays, axis=1, keepdims=True)
         return rays / np.where(lengths > 0.99, lengths, np.nan)  # outside the picture there is no ray
-
-    def _depth_m(self, mesh: Mesh, before_m: Floats | None = None) -> Floats:
-        return self._raster.depth_m(self._camera.to_camera(mesh.vertices), mesh.faces, before_m)
 
 
 def angle_deg(rotation: Floats) -> float:

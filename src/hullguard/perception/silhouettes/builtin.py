@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from hullguard.core.arrays import Array, Mask, Picture, Size, read_only
 from hullguard.core.compute import in_parallel
 from hullguard.core.observation import Frame
 from hullguard.geometry.resize import resized
-from hullguard.perception.inference import Network, read_model
+from hullguard.perception.inference import Network, read_model, to_mask
 from hullguard.perception.silhouettes.dirty_region import DirtyRegion
 from hullguard.room.camera import Camera
 from hullguard.room.coverage import mask_size
@@ -73,10 +72,6 @@ class BuiltinSegmenter:
             mask, (logits,) = earlier.copy(), self._any_size(upright[window][None])
             mask[tuple(slice(side.start // 2, side.stop // 2) for side in window)] = to_mask(logits[0, 0])
         self._masks[camera] = read_only(mask)
-
-
-def to_mask(logits: Array) -> Mask:
-    return (np.tanh(logits * 0.5) * 127.5 + 128).astype(np.uint8)
 
 
 def _turned(image: Array, turns: int) -> Array:

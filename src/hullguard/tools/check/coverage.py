@@ -60,7 +60,7 @@ class Coverage:
 
     def blind_spots(self, seen: Sequence[Voxels]) -> BlindSpots:
         grid = self.room.grid
-        places = OccludedSpace(self.layout, grid).update(~union(seen, grid.shape), Voxels.none(grid.shape), None)
+        places = OccludedSpace(self.layout).update(~union(seen, grid.shape), Voxels.none(grid.shape), None)
         return BlindSpots(places, grid)
 
     def without(self, number: int) -> list[Voxels]:

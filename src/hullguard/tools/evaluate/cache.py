@@ -80,8 +80,6 @@ class Store:
 class CachedSegmenter:
     """Loads its model only once a mask is missing."""
 
-    stands_in = True  # for the room's own source
-
     def __init__(self, room: Room, store: Store, key: str) -> None:
         self._room, self._store, self._key = room, store, key
         self._newest: dict[str, tuple[Frame, Mask]] = {}  # several rigs ask for each picture

@@ -1,9 +1,12 @@
-"""The ways in which a person network gets a silhouette wrong."""
+"""The ways in which the two witnesses get a silhouette wrong."""
+
+from functools import partial
 
 import cv2
 import numpy as np
 
-from hullguard.core.arrays import Floats, Ints, Mask
+from hullguard.core.arrays import Floats, Ints, Mask, Size
+from hullguard.perception.parameters import MIN_CHANGE_LEVEL
 from hullguard.tools.simulation.camera import NOBODY
 
 
@@ -16,10 +19,7 @@ def noisy_mask(
     """
     height, width = owners.shape[0] // 2, owners.shape[1] // 2
 
-    def noise(grain_px: float) -> Floats:
-        coarse = rng.standard_normal((int(height / grain_px) + 2, int(width / grain_px) + 2), np.float32)
-        return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
-
+    noise = partial(_noise, rng, (width, height))
     mask = np.zeros((height, width), np.float32)
     for owner in np.flatnonzero(np.bincount(owners[owners != NOBODY])):
         share = cv2.resize((owners == owner).astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
@@ -52,3 +52,33 @@ def noisy_mask(
     if hard_edges:  # as from a detector, which gives one confidence to a whole, slightly swollen instance
         mask = (cv2.blur(mask, (3, 3)) > rng.uniform(0.2, 0.45)) * rng.uniform(0.6, 1.0)
     return (mask * 255 + 0.5).astype(np.uint8)
+
+
+def noisy_change(rng: np.random.Generator, owners: Ints, error_level: float, people: int) -> Mask:
+    """The same for the change witness: finer outlines, but holes from camouflage, and shadows. It marks no decoy."""
+    size_wh = owners.shape[1] // 2, owners.shape[0] // 2
+    noise = partial(_noise, rng, size_wh)
+    share = cv2.resize(
+        ((owners != NOBODY) & (owners < people)).astype(np.float32), size_wh, interpolation=cv2.INTER_AREA
+    )
+    soft = cv2.GaussianBlur(share, (0, 0), 0.3 + 0.3 * error_level)
+    edge = np.sqrt(np.maximum(soft * (1 - soft), 0))
+    found = (
+        0.5 + rng.uniform(1.05, 1.7) * (soft - 0.5) + edge * error_level * (0.3 * noise(2) + rng.normal(0, 0.1))
+    ).clip(0, 1)
+    thinness = np.maximum(1 - cv2.blur(share, (7, 7)) / 0.6, 0)
+    trust = 7 - error_level * (
+        1.2 * noise(rng.uniform(3, 12)) + 6 * thinness * (noise(4) + 0.3).clip(0) + rng.exponential(0.8)
+    )
+    trust -= (rng.random() < 0.06 * error_level) * rng.uniform(4, 10) * (noise(25) + 0.5).clip(0)  # white before white
+    found /= 1 + np.exp(-trust.clip(-20, 20))
+    beside = cv2.blur(np.roll(share, (rng.integers(0, 5), rng.integers(-3, 4)), (0, 1)), (5, 5))
+    shadows = (beside > 0.15) / (1 + np.exp((7.5 - error_level * (2 * noise(4) + 2 * beside)).clip(-20, 20)))
+    light = (noise(14) * error_level - 2.6).clip(0, 1)
+    mask = (np.maximum(np.maximum(found, shadows), light) * 255 + 0.5).astype(np.uint8)
+    return mask * (mask > MIN_CHANGE_LEVEL)
+
+
+def _noise(rng: np.random.Generator, size_wh: Size, grain_px: float) -> Floats:
+    coarse = rng.standard_normal((int(size_wh[1] / grain_px) + 2, int(size_wh[0] / grain_px) + 2), np.float32)
+    return cv2.resize(coarse, size_wh, interpolation=cv2.INTER_CUBIC)

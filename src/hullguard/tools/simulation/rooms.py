@@ -56,6 +56,15 @@ class RandomRoom:
             lumps.append(Body(spheres).placed((x, y, rng.uniform(0, 1.6))))
         return lumps
 
+    def scanners(self, rng: np.random.Generator, bodies: list[Body]) -> Mesh:
+        """Arms that hang from the ceiling near the people, without touching them."""
+        arms = []
+        for _ in range(rng.integers(1, 4) if bodies else 0):
+            x, y = bodies[rng.integers(len(bodies))].spheres[0, :2] + rng.normal(0, 0.7, 2)
+            arm = _furniture(rng, "arm")[0].moved(pose_matrix((x, y, 0), (0, 0, rng.uniform(0, 360))))
+            arms += [arm] * all(Body(body.spheres[::3]).distance_m(arm.surface_points(0.12)) > 0 for body in bodies)
+        return Mesh.joined(arms)
+
     def crowd(self, rng: np.random.Generator, count: int) -> list[Body]:
         """People who touch neither the furniture nor each other. They tend to gather, and at tables."""
         bodies: list[Body] = []

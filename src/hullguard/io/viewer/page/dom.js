@@ -5,6 +5,7 @@ export const cssColour = (rgb, alpha = 1) => `rgb(${rgb.join(" ")} / ${alpha})`;
 export const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 export const personColour = (room, id) => room.colours.people.at((id - 1) % room.colours.people.length);
 export const personName = (person) => `Person ${person.id}${person.seen ? "" : " (hidden)"}`;
+export const objectName = (object) => `Object ${object.id}`;
 // Rounded down, so that no distance reads as more than it is.
 export const metres = (value) => `${(Math.floor(value * 100 + 1e-6) / 100).toFixed(2)} m`;
 

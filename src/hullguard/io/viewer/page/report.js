@@ -1,6 +1,6 @@
 // The verdicts, faults and people, in words.
 
-import { byId, cssColour, element, fill, metres, personColour, personName } from "./dom.js";
+import { byId, cssColour, element, fill, metres, objectName, personColour, personName } from "./dom.js";
 
 const DOUBTS = {
   waiting: ["Waiting", "Hullguard has not made a map yet."],
@@ -21,11 +21,13 @@ export function showReport(room, report, status) {
   byId("latency-now").textContent = report.latency_s === null ? "not measured" : `${Math.round(report.latency_s * 1000)} ms`;
   const verdicts = Object.entries(report.verdicts).map(([robot, verdict]) =>
     card(verdict.action, room.live ? robot : `${robot}, in the recording`, verdict.action, verdict.reason, ...details(verdict)));
-  const count = report.persons.length, heads = ["Nobody", "1 person"][count] ?? `${count} people`;
+  const count = report.persons.length, things = report.objects.length;
+  const heads = [things ? "Something there" : "Nobody", "1 person"][count] ?? `${count} people`;
   fill(byId("verdicts"), verdicts.length ? verdicts : [card("", "No verdict", heads, "This room has no robot.")]);
   list("faults", report.faults.map(faultRow));
   const zones = Object.entries(report.zones).map(([name, taken]) => row("", name, taken ? "may be occupied" : "clear"));
-  list("persons", [...report.persons.map((person) => personRow(room, person)), ...zones], "Nobody");
+  const objects = report.objects.map((object) => row("", objectName(object), `${place(object)} · may be a person`));
+  list("persons", [...report.persons.map((person) => personRow(room, person)), ...objects, ...zones], "Nobody");
 }
 
 function clock(time_s) {
@@ -52,9 +54,13 @@ function faultRow({ camera, robot, kind, stops, advice }) {
   return row(stops ? "stops" : "blinds", `${camera ?? robot ?? "room"}: ${kind.replaceAll("_", " ")}`, advice);
 }
 
+function place({ centre_m }) {
+  const [x, y] = centre_m.map((value) => value.toFixed(1).replace("-0.0", "0.0"));
+  return `at ${x}, ${y} m`;
+}
+
 function personRow(room, person) {
-  const [x, y] = person.centre_m.map((value) => value.toFixed(1).replace("-0.0", "0.0"));
-  const made = row("", personName(person), `at ${x}, ${y} m · ${Math.hypot(...person.velocity_m_per_s).toFixed(1)} m/s`);
+  const made = row("", personName(person), `${place(person)} · ${Math.hypot(...person.velocity_m_per_s).toFixed(1)} m/s`);
   made.firstChild.style.color = cssColour(personColour(room, person.id));
   return made;
 }

@@ -1,6 +1,6 @@
 // The room in 3D.
 
-import { byId, cssColour, element, metres, personColour, personName } from "./dom.js";
+import { byId, cssColour, element, metres, objectName, personColour, personName } from "./dom.js";
 import { clearestYaw, Orbit } from "./orbit.js";
 import { Painter } from "./painter.js";
 import { inflate, meshTriangles, plus, quad, rod, voxelTriangles } from "./shapes.js";
@@ -102,12 +102,13 @@ export class Stage {
   }
 
   #labels() {
-    const { room } = this, { persons = [], gaps = [] } = this.#scene ?? {};
+    const { room } = this, { persons = [], objects = [], gaps = [] } = this.#scene ?? {};
     const atFault = (name) => this.#faults.some((fault) => fault.camera === name);
     const above = (person) => [...person.centre_m.slice(0, 2), person.box_m[1][2] + 0.1];
     return [
       ...room.cameras.map(({ name, position_m }) => this.#label(name, position_m, room.colours[atFault(name) ? "alarm" : "silhouette"])),
       ...persons.map((person) => this.#label(personName(person), above(person), personColour(room, person.id))),
+      ...objects.map((object) => this.#label(objectName(object), above(object), room.colours.keep_out)),
       ...gaps.map(({ ends_m: [from, to], distance_m }) => this.#label(metres(distance_m), plus(from, plus(to, from, -1), 0.5))),
     ].filter(Boolean);
   }

@@ -1,4 +1,4 @@
-"""One person in one map."""
+"""The persons and the objects of one map."""
 
 from dataclasses import dataclass, field
 
@@ -14,3 +14,15 @@ class Person:
     velocity_m_per_s: Point
     seen: bool  # False for someone who is remembered; their place is then where they were last seen
     voxels: Ints = field(repr=False, compare=False)  # (n, 3) indices
+
+
+@dataclass(frozen=True)
+class SceneObject:
+    """Something that the empty room does not hold, and that is not known to be a person. It may hide one."""
+
+    id: int  # no person has the same
+    centre_m: Point
+    box_m: tuple[Point, Point]
+    volume_l: float
+    moving: bool
+    voxels: Ints = field(repr=False, compare=False)

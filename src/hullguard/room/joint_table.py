@@ -19,6 +19,7 @@ class JointTable:
         names, rows, lines = _read_columns(path, ["time_s", *(joint.name for joint in robot.joints)], PATIENT_ENABLE)
         self._names = names[1:]
         self._times_s, self._values = rows[:, 0], rows[:, 1:]
+        self.start_s = float(self._times_s[0])
         if (backwards := np.flatnonzero(np.diff(self._times_s) < 0)).size:
             raise RoomError(f"{path}, line {lines[backwards[0] + 1]}: time_s goes backwards.")
         for joint, column in zip(robot.joints, self._values.T, strict=False):

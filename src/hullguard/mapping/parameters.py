@@ -1,0 +1,120 @@
+"""Every threshold between the observations and `keep_out`. docs/mapping.md explains the rules that use them."""
+
+# What a camera says of a voxel
+
+# A voxel is marked if its centre lies within half its diagonal, plus this, of a silhouette. Safer: higher.
+SILHOUETTE_MARGIN_M = 0.01
+# This near to something that hides, a small error of calibration turns "hidden" into "clear". Safer: higher.
+OCCLUDER_EDGE_M = 0.1
+# A voxel whose centre lies under this share of a voxel behind a surface still reaches into view. Safer: lower.
+VISIBLE_DEPTH_SHARE = 0.25
+# From this level, a pixel for which no agreed body accounts is unexplained. Safer: lower.
+UNEXPLAINED_LEVEL = 80
+# Within this many pixels of its own marks, the change witness alone shapes the silhouette. Safer: lower.
+OUTLINE_PX = 2
+
+# The room
+
+# A patient and their covers rise this far over a bed. Safer: higher.
+BEDDING_M = 0.45
+# Nobody fits between the bounds and a wall that is this near. Safer: lower.
+WALL_GAP_M = 0.25
+# The lowest voxel of someone who stands or lies on a surface may be this far over it. Safer: higher.
+STEP_M = 0.3
+
+# The voxels that the fusion network judges. A change here needs that network trained again.
+
+# A voxel that some cameras clear is judged within this distance of an agreed body. Safer: higher.
+DISPUTED_REACH_M = 0.6
+# A voxel that no camera clears is judged within this distance of one. Safer: higher.
+UNSEEN_REACH_M = 0.3
+
+# Bodies. What fails these tests is in neither `persons` nor `objects`, but the rules of `keep_out` still hold for it.
+
+# From this probability a voxel is part of a body. Safer: lower.
+BODY_PROBABILITY = 0.4
+# A new body needs this volume at this probability in two cameras, which a poster lacks. Safer: lower, both.
+SURE_BODY_L, SURE_BODY_PROBABILITY = 12.0, 0.55
+# A body needs no such proof if this share of it lies where one was a moment ago. Safer: lower.
+EXPECTED_SHARE = 0.3
+# In a crowd no one voxel is likely. A hull of this volume, this far from others, is a body. Safer: lower, both.
+CROWD_L, CROWD_APART_M = 140.0, 0.3
+# Smaller groups of voxels are specks; a toddler fills about 25 litres. Safer: lower.
+MIN_BODY_L = 15.0
+# Bodies are told apart as hills in the view from above, smoothed by this much. Safer: neither.
+PLAN_SMOOTHING_M = 0.07
+# Two hills are two bodies if the pass between them is under this share of the lower top, and each has this volume.
+# Patient mode relies on it to tell a nurse from the patient. Safer: higher, lower.
+MAX_SADDLE_SHARE, MIN_NEIGHBOUR_L = 0.62, 45.0
+# A body that alone explains less silhouette than this, summed over the cameras, is a ghost. Safer: lower.
+MIN_OWN_SILHOUETTE_M2 = 0.1
+# A ghost keeps this share of its probability. Safer: higher.
+GHOST_SHARE = 0.3
+
+# The rules of keep_out
+
+# A hull counts if a box of this size fits in it, so that two slivers of a white machine do not. Safer: lower.
+HEAD_M = (0.15, 0.15, 0.15)
+# A voxel is kept from the first probability, within an arm's reach of a voxel of the second. Safer: lower, both.
+POSSIBLE_PROBABILITY, LIKELY_PROBABILITY = 0.025, 0.12
+# This margin is added to those voxels. Safer: higher.
+MARGIN_M = 0.05
+# An arm reaches this far from the surface of a body. Safer: higher.
+ARM_REACH_M = 0.6
+# What one camera alone marks is kept within this distance of a body. Safer: higher.
+LONE_PART_M = 0.3
+# The margin covers this much of what people move between pictures that were not taken together. Safer: lower.
+COVERED_SKEW_M = 0.02
+# The probability that is reported beside a body, and elsewhere in `keep_out`. Safer: neither, no verdict reads them.
+BESIDE_BODY_PROBABILITY, KEPT_PROBABILITY = 0.015, 0.001
+
+# Memory
+
+# The least space in which a whole person hides. Safer: lower.
+CROUCH_M = (0.35, 0.35, 0.55)
+# The least that shows of someone who is covered up. Safer: lower.
+TRUNK_M = (0.25, 0.25, 0.25)
+# A standing body's middle may be this far over a crouching one's. Safer: higher.
+STANDING_M = 1.5
+# Where a body has vanished, a camera must show the empty room in this many pictures in a row. Safer: higher.
+CLEAR_FRAMES = 3
+# Space this near to a body belongs to it, and is no separate hiding place. Safer: lower.
+OWN_SPACE_M = 0.1
+# After a longer gap between two maps, anyone may have crossed the open floor unseen. Safer: lower.
+MAX_WATCHED_GAP_S = 0.55
+# After a longer gap between two maps, people could be anywhere in any room. It bounds the work. Safer: higher.
+MAX_WALK_S = 60.0
+# A lost person who stops a robot for longer than this raises `person_lost`. Safer: lower.
+MISSING_S = 1.0
+
+# Tracking. With empty views it gives names alone. Without them it also decides that a body has moved on.
+
+# A body's centre may jump this far when part of it appears or goes. Safer: lower.
+JITTER_M = 0.5
+# Between slow frames it may jump by a walk and this much. Safer: lower.
+STEP_SLACK_M = 0.15
+# A body's place is foreseen from its velocity for at most this long. Safer: lower.
+PREDICTION_S = 1.0
+# Velocities are smoothed over this long. Safer: neither.
+VELOCITY_SMOOTHING_S = 0.25
+# A match costs this much distance for each factor of e in volume, and this much if only one of the two is a person.
+# Safer: neither.
+SIZE_COST_M, KIND_COST_M = 0.2, 0.3
+# A body has moved on when under this share of it lies in the space that it filled before. Safer: lower.
+STAYED_SHARE = 0.6
+# A body under this share of its earlier volume has lost a part, which is remembered. Safer: higher.
+WHOLE_SHARE = 0.8
+# A body under this share of its earlier volume may have been two, of whom one has gone into hiding. Safer: higher.
+SPLIT_SHARE = 0.6
+# From this speed a body is moving. Safer: higher.
+MOVING_M_PER_S = 0.25
+# A body that vanishes is searched for if it was ever this large, or lasted this long. Safer: lower, both.
+CONFIRMED_L, CONFIRMED_S = 50.0, 0.4
+# A lost body's place still looks taken if this share of it does. Safer: lower.
+STILL_TAKEN_SHARE = 0.1
+# A lost body of which this share lies in another has merged with it, and is not counted twice. Safer: higher.
+MERGED_SHARE = 0.3
+# A body is a person where the person witness makes this share of its marks. Safer: lower.
+RECOGNISED_SHARE = 0.4
+# After this many such maps, it stays one. Fewer may be a wrong guess. Safer: lower.
+RECOGNISED_MAPS = 3

@@ -1,0 +1,144 @@
+"""Names the bodies from one map to the next, and reports the space that they have left. It frees none itself."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from hullguard.core.arrays import Floats, as_point
+from hullguard.core.occupants import Person, SceneObject
+from hullguard.geometry.voxels import Voxels
+from hullguard.mapping import parameters
+from hullguard.mapping.estimate import Body
+from hullguard.mapping.layout import Layout
+from hullguard.mapping.persons import describe
+from hullguard.room.grid import Grid
+
+
+@dataclass(eq=False)
+class Track:
+    body: Person  # as last seen, whether or not it is a person
+    first_seen_s: float
+    last_seen_s: float
+    voxels: Voxels
+    fullest: Voxels  # the most that was seen of it since it last moved on
+    largest_l: float = 0.0
+    recognised_maps: int = 0  # in which the person witness saw it
+    recognised_s: float = -math.inf  # the last of them
+
+    @property
+    def is_person(self) -> bool:
+        return self.recognised_s == self.last_seen_s or self.recognised_maps >= parameters.RECOGNISED_MAPS
+
+    @property
+    def moving(self) -> bool:
+        return math.hypot(*self.body.velocity_m_per_s) >= parameters.MOVING_M_PER_S
+
+    @property
+    def established(self) -> bool:
+        return self.last_seen_s - self.first_seen_s >= parameters.CONFIRMED_S
+
+    @property
+    def confirmed(self) -> bool:
+        return self.established or self.largest_l >= parameters.CONFIRMED_L
+
+    def predicted_m(self, now_s: float) -> Floats:
+        ahead_s = min(max(now_s - self.last_seen_s, 0.0), parameters.PREDICTION_S)
+        return np.add(self.body.centre_m, np.multiply(self.body.velocity_m_per_s, ahead_s))
+
+    def as_object(self) -> SceneObject:
+        body = self.body
+        return SceneObject(body.id, body.centre_m, body.box_m, body.volume_l, self.moving, body.voxels)
+
+
+@dataclass(frozen=True, eq=False)
+class Departure:
+    """Space that a body no longer fills."""
+
+    space: Voxels
+    vanished: Track | None = None  # None where the body has moved on, walked out, or was never more than a speck
+    shrank: bool = False
+
+
+@dataclass(eq=False)
+class Tracks:
+    seen: list[Track] = field(default_factory=list)
+    last_id: int = 0
+
+
+class Tracker:
+    def __init__(self, layout: Layout, grid: Grid, walking_m_per_s: float) -> None:
+        self._grid, self._walking_m_per_s = grid, walking_m_per_s
+        self._exits = layout.entrances
+        self.state = Tracks()
+
+    def update(
+        self, bodies: Sequence[Body], now_s: float, returning: Callable[[Person], Track | None]
+    ) -> list[Departure]:
+        """`returning` names a new body after a lost one."""
+        found = [describe(0, body.voxels, self._grid) for body in bodies]
+        owners = self.associate(found, [body.recognised for body in bodies], now_s)
+        departures = [
+            Departure(
+                track.fullest | track.voxels, track if track.confirmed and not self._walked_out(track, now_s) else None
+            )
+            for track in self.state.seen
+            if track not in owners.values()
+        ]
+        self.state.seen = []
+        for number, (body, person) in enumerate(zip(bodies, found, strict=True)):
+            track = owners.get(number) or returning(person) or self.start_track(person, now_s)
+            departures += self._renew(track, person, now_s)
+            if body.recognised:
+                track.recognised_maps, track.recognised_s = track.recognised_maps + 1, now_s
+            self.state.seen.append(track)
+        self.state.seen.sort(key=lambda track: track.body.id)
+        return departures
+
+    def associate(self, found: Sequence[Person], recognised: Sequence[bool], now_s: float) -> dict[int, Track]:
+        """Nearest pairs first. A difference in size or kind counts as distance, so a fragment takes nobody's name."""
+        pairs = []
+        for track in self.state.seen:
+            elapsed_s, place_m = min(abs(now_s - track.last_seen_s), parameters.PREDICTION_S), track.predicted_m(now_s)
+            for number, person in enumerate(found):
+                gap_m = math.dist(place_m[:2], person.centre_m[:2])
+                reach_m = max(parameters.JITTER_M, self._walking_m_per_s * elapsed_s + parameters.STEP_SLACK_M)
+                near = min(gap_m, math.dist(track.body.centre_m[:2], person.centre_m[:2])) <= reach_m
+                if near or track.voxels.contains(person.voxels).any():
+                    unlike_m = parameters.SIZE_COST_M * abs(math.log(person.volume_l / track.body.volume_l))
+                    unlike_m += parameters.KIND_COST_M * (recognised[number] != track.is_person)
+                    pairs.append((gap_m + unlike_m, number, track))
+        owners: dict[int, Track] = {}
+        for _, number, track in sorted(pairs, key=lambda pair: pair[0]):
+            if number not in owners and track not in owners.values():
+                owners[number] = track
+        return owners
+
+    def start_track(self, person: Person, now_s: float) -> Track:
+        voxels, self.state.last_id = self._voxels(person), self.state.last_id + 1
+        return Track(replace(person, id=self.state.last_id), now_s, now_s, voxels, voxels)
+
+    def _voxels(self, person: Person) -> Voxels:
+        return Voxels.at(self._grid.shape, person.voxels.copy())
+
+    def _walked_out(self, track: Track, now_s: float) -> bool:
+        """It stood in a way out, and its step since then has taken its centre there or beyond."""
+        if not track.voxels & self._exits:
+            return False
+        (low, high), place_m = self._grid.bounds_m, track.predicted_m(now_s)
+        return bool(self._grid.voxels_at(place_m.clip(low, high - 1e-6)[None]) & self._exits)
+
+    def _renew(self, track: Track, person: Person, now_s: float) -> list[Departure]:
+        elapsed_s, velocity = now_s - track.last_seen_s, np.array(track.body.velocity_m_per_s)
+        if elapsed_s > 0:
+            measured = np.subtract(person.centre_m, track.body.centre_m) / elapsed_s
+            velocity += (measured - velocity) * (1 - math.exp(-elapsed_s / parameters.VELOCITY_SMOOTHING_S))
+        earlier, track.voxels = track.fullest, self._voxels(person)
+        stayed = earlier.dilate(self._grid.steps(parameters.OWN_SPACE_M)).contains(person.voxels).mean()
+        track.body = replace(person, id=track.body.id, velocity_m_per_s=as_point(velocity))
+        track.last_seen_s, track.largest_l = now_s, max(track.largest_l, person.volume_l)
+        if stayed >= parameters.STAYED_SHARE and len(person.voxels) < len(earlier):
+            return []
+        track.fullest = track.voxels
+        return [Departure(earlier, shrank=len(person.voxels) < parameters.SPLIT_SHARE * len(earlier))]

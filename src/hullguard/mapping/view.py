@@ -1,0 +1,70 @@
+"""Turns one camera's observation into its evidence on the voxels."""
+
+import cv2
+import numpy as np
+
+from hullguard.core.arrays import Mask
+from hullguard.core.memo import LastResult
+from hullguard.core.observation import NO_EMPTY_VIEW, UNKNOWN, Observation
+from hullguard.geometry.mesh import Mesh
+from hullguard.geometry.resize import resized
+from hullguard.geometry.voxels import Voxels
+from hullguard.mapping import parameters
+from hullguard.mapping.cone import Cone, cone_margin_m
+from hullguard.mapping.evidence import Evidence
+from hullguard.mapping.visibility import Visibility
+from hullguard.perception.parameters import FAINT_LEVEL
+from hullguard.room.camera import Camera
+from hullguard.room.room import Room
+
+_Masks = tuple[Mask, Mask, Mesh]  # the person witness's, the change witness's, and the robots
+
+
+class CameraView:
+    def __init__(self, camera: Camera, room: Room) -> None:
+        # The margin covers half a pixel too, where a pixel is as coarse as a voxel.
+        self.visibility = Visibility(camera, room, cone_margin_m(room.grid) + 0.03)
+        # Whatever the source's own threshold, from here on 128 divides person from not.
+        knots = [0, room.settings.silhouettes.confidence * 255, 255], [0, 127.6, 255]
+        self._levels = np.interp(np.arange(256), *knots).round().astype(np.uint8)
+        self._evidence = LastResult(self._made, _same)
+
+    def evidence(self, observation: Observation, robots: Mesh) -> Evidence:
+        size_wh = self.visibility.size_wh
+        person = resized(cv2.LUT(observation.mask, self._levels), size_wh)
+        if observation.changed is None:
+            changed = np.full_like(person, NO_EMPTY_VIEW)
+        else:
+            changed = cv2.resize(observation.changed, size_wh, interpolation=cv2.INTER_NEAREST_EXACT)
+        return self._evidence((person, changed, robots))
+
+    def _made(self, masks: _Masks) -> Evidence:
+        (person, changed, robots), visibility = masks, self.visibility
+        projection, grid = visibility.projection, visibility.projection.grid
+        cone = Cone.of(cv2.subtract(person, visibility.ignored), cv2.subtract(changed, visibility.ignored), projection)
+        visible = visibility.visible(robots)
+        # Where the change witness can't judge, the person witness's silence clears nothing.
+        seen = visible - self._behind((changed == UNKNOWN) & (person < FAINT_LEVEL))
+        unjudged = changed == NO_EMPTY_VIEW
+        return Evidence(
+            visibility=visibility,
+            mask=cone.mask,
+            person=person,
+            pixel_features=cone.pixel_features,
+            changed=changed,
+            visible=visible,
+            seen=seen,
+            at_edge=(projection.in_view - visible).dilate(grid.steps(parameters.OCCLUDER_EDGE_M)),
+            marked=cone.voxels & seen,
+            as_empty=seen - cone.voxels - self._behind(unjudged),
+        )
+
+    def _behind(self, pixels: Mask) -> Voxels:
+        projection = self.visibility.projection
+        if pixels.all():
+            return projection.in_view
+        return projection.cone(pixels.view(np.uint8)) if pixels.any() else Voxels.none(projection.grid.shape)
+
+
+def _same(a: _Masks, b: _Masks) -> bool:
+    return np.array_equal(a[0], b[0]) and np.array_equal(a[1], b[1]) and a[2].equals(b[2])

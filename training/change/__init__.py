@@ -1,0 +1,1 @@
+"""Makes the change network, from composites of photos alone."""
