@@ -12,7 +12,7 @@ from hullguard.geometry.mesh import Mesh, pose_matrix
 from hullguard.geometry.voxels import Voxels
 from hullguard.mapping.extraction import FeatureExtractor
 from hullguard.perception.footprints import Footprints
-from hullguard.perception.parameters import ROBOT_EDGE_PX
+from hullguard.perception.parameters import FAINT_LEVEL, ROBOT_EDGE_PX
 from hullguard.room.silhouette_settings import SilhouetteSettings
 from hullguard.tools.simulation.camera import SyntheticCamera
 from hullguard.tools.simulation.errors import noisy_change, noisy_mask
@@ -53,6 +53,8 @@ def examples_of(seed: int) -> list[dict[str, Array]]:
             mask = noisy_mask(rng, owners, error_level, len(people), hard_edges) * (witnesses != "change")
             changed = noisy_change(rng, owners, change_level, len(people))
             changed[footprint.of_robots(parked, ROBOT_EDGE_PX) > 0] = UNKNOWN
+            if witnesses == "both" and rng.random() < 0.25:  # the person network skips this picture
+                mask = changed * (changed >= FAINT_LEVEL)
             observations.append(Observation(film.camera.name, 0.0, mask, None if witnesses == "person" else changed))
         true = np.any([np.zeros(grid.shape, bool), *(body.voxels(grid) for body in bodies)], axis=0)
         # Half of the time there is a last map, in which people stood a step away.
@@ -74,9 +76,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--rooms", type=int, default=900)
+    parser.add_argument("--first-seed", type=int, default=0)
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
-    for seed in range(args.rooms):
+    for seed in range(args.first_seed, args.first_seed + args.rooms):
         for number, example in enumerate(examples_of(seed)):
             np.savez(args.out / f"{seed:05d}-{number}.npz", allow_pickle=False, **example)
 

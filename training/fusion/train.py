@@ -77,6 +77,13 @@ class Trainable(nn.Module):
     def read_out(self, x: Tensor) -> Tensor:
         return self.out(x)[:, 0]
 
+    def start_from(self, path: Path) -> None:
+        with np.load(path) as saved:
+            named = {key: saved[key.removeprefix("layers.")].T for key in self.state_dict()}
+        self.load_state_dict(
+            {key: torch.from_numpy(value).reshape(self.state_dict()[key].shape) for key, value in named.items()}
+        )
+
     def arrays(self) -> dict[str, np.ndarray]:
         named = {key.removeprefix("layers."): value.numpy() for key, value in self.state_dict().items()}
         return {key: np.ascontiguousarray(value[0] if key == "out.weight" else value.T) for key, value in named.items()}
@@ -107,11 +114,14 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     parser.add_argument("--steps", type=int, default=40_000, help="examples")
     parser.add_argument("--rate", type=float, default=0.01)
+    parser.add_argument("--start", type=Path, help="weights to go on from")
     args = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     rng, paths, model = np.random.default_rng(0), sorted(args.examples.glob("*.npz")), Trainable()
+    if args.start:
+        model.start_from(args.start)
     matrices = [layer.weight for layer in model.layers.values()]
     others = [part for part in model.parameters() if not any(part is matrix for matrix in matrices)]
     optimisers = [

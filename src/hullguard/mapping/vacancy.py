@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from hullguard.core.observation import NO_EMPTY_VIEW
 from hullguard.geometry.voxels import Voxels, at_least, union
 from hullguard.mapping import parameters
 from hullguard.mapping.evidence import Evidence
@@ -83,8 +84,8 @@ class Vacancy:
 
     @cached_property
     def _disputed(self) -> Voxels:
-        """Not clear in enough cameras. Without pictures it is empty, since nothing could ever settle the doubt."""
-        if not all(view.as_empty for view in self._evidence):
+        """Not clear in enough cameras. Without empty views it is empty, since nothing could ever settle the doubt."""
+        if any((view.changed == NO_EMPTY_VIEW).any() for view in self._evidence):
             return Voxels.none(self._once.shape)
         return self._unless_shown([view.seen - view.marked for view in self._evidence])
 

@@ -2,13 +2,13 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from hullguard.core.arrays import Bools, Mask, Picture
-from hullguard.core.observation import AS_LEARNT, NO_EMPTY_VIEW, UNKNOWN
+from hullguard.core.observation import AS_LEARNT, NO_EMPTY_VIEW, UNKNOWN, Frame
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.resize import resized
 from hullguard.geometry.voxels import Voxels
@@ -32,9 +32,12 @@ class Sample:
 
     time_s: float
     picture: Picture
-    person: Mask
     changed: Mask
     robots: Mask
+    person: Mask
+
+    def with_person(self, mask: Mask) -> "Sample":
+        return replace(self, person=resized(mask, (self.changed.shape[1], len(self.changed))).copy())
 
 
 class BackgroundModel:
@@ -66,9 +69,10 @@ class BackgroundModel:
         """A camera that missed the confirmation is blind until it has learnt enough on the other cameras' word."""
         return not self.confirmed or cv2.mean(self.view.known)[0] >= parameters.MIN_KNOWN_SHARE
 
-    def compare(self, picture: Picture, time_s: float, person: Mask, robots: Mesh, posed_s: float) -> Sample:
-        """`robots` stand as they did at `posed_s`, which in a live room is after the picture was taken."""
-        small, shown = resized(picture, self.size_wh), self._robot_pixels(robots, time_s, posed_s)
+    def compare(self, frame: Frame, robots: Mesh, posed_s: float) -> Sample:
+        """The frame has twice the size of a mask. `robots` stand as they did at `posed_s`, which in a live room is
+        after the picture was taken."""
+        small, shown = resized(frame.picture, self.size_wh), self._robot_pixels(robots, frame.capture_time_s, posed_s)
         compared = (self.view.known > shown).view(np.uint8)
         unjudged = UNKNOWN if self.confirmed else NO_EMPTY_VIEW
         changed = np.full(compared.shape, unjudged, np.uint8)
@@ -76,12 +80,14 @@ class BackgroundModel:
             found = self._network.mask(small, self.view.picture, compared)
             cv2.copyTo(found if self.confirmed else np.maximum(found, AS_LEARNT), compared, changed)
             changed[_fringes(changed, compared)] = unjudged
-        return Sample(
-            time_s, small.copy() if small is picture else small, resized(person, self.size_wh).copy(), changed, shown
-        )
+        return Sample(frame.capture_time_s, small, changed, shown, person=np.zeros_like(changed))
 
     def take_footage(self, picture: Picture) -> None:
-        self.view, self.confirmed = EmptyView(resized(picture, self.size_wh), np.ones_like(self.view.known)), True
+        width, height = self.size_wh  # scaled in the same two steps as every later picture
+        self.view, self.confirmed = (
+            EmptyView(resized(resized(picture, (2 * width, 2 * height)), self.size_wh), np.ones_like(self.view.known)),
+            True,
+        )
 
     def forget_robots(self, robots: Mesh) -> None:
         """They stood like this in the footage of the empty room."""

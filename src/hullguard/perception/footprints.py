@@ -9,8 +9,8 @@ from hullguard.core.memo import LastResult
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.raster import Raster
 from hullguard.geometry.voxels import Voxels
-from hullguard.perception import parameters
 from hullguard.room.camera import Camera
+from hullguard.room.grid import Grid
 from hullguard.room.room import Room
 
 
@@ -29,15 +29,21 @@ class Footprints:
 
     def of_voxels(self, voxels: Voxels) -> Mask:
         """Every pixel whose ray passes through one of them, or near it."""
-        points = self._camera.to_camera(self._grid.centres_m((voxels - voxels.erode(1)).indices()))
+        points = self._camera.to_camera(_outline_m(voxels, self._grid))
         pixels = (self._camera.lens.project(points) + 0.5) * self.raster.shape[::-1] / self._camera.size_wh
-        radius_m, covered = self._grid.voxel_radius_m, np.zeros(self.raster.shape, np.uint8)
+        radius_m, covered = 2 * self._grid.voxel_radius_m, np.zeros(self.raster.shape, np.uint8)
         _splat(pixels, points, radius_m, radius_m * self._focal_px, self._furniture_m, covered)
-        return cv2.dilate(covered, np.ones((2 * parameters.LEARNING_MARGIN_PX + 1,) * 2, np.uint8))
+        return covered
 
     def _of_mesh(self, mesh: Mesh) -> Mask:
         depth_m = self.raster.depth_m(self._camera.to_camera(mesh.vertices), mesh.faces, self._furniture_m)
         return (depth_m < self._furniture_m).view(np.uint8)
+
+
+def _outline_m(voxels: Voxels, grid: Grid) -> Floats:
+    """The centres of the cells of 2 x 2 x 2 voxels that hold the set's surface."""
+    cells = Voxels.at(grid.shape, (voxels - voxels.erode(1)).indices() & ~1)
+    return grid.centres_m(cells.indices() + 0.5)
 
 
 @kernel
@@ -51,5 +57,5 @@ def _splat(pixels: Floats, points: Floats, radius_m: float, radius_px_m: float, 
         # A ball looks larger off the axis, by the secant of its angle.
         radius = radius_px_m * np.sqrt(points[n, 0] ** 2 + points[n, 1] ** 2 + z * z) / max(z, radius_m) ** 2
         for y in range(max(int(v - radius), 0), min(int(v + radius) + 1, height)):
-            for x in range(max(int(u - radius), 0), min(int(u + radius) + 1, width)):
-                out[y, x] |= z - radius_m < depth_m[y, x]
+            for x in range(np.uint64(max(int(u - radius), 0)), np.uint64(min(max(int(u + radius) + 1, 0), width))):
+                out[np.uint64(y), x] |= np.float32(z - radius_m) < depth_m[np.uint64(y), x]

@@ -1,6 +1,7 @@
 """Everything that needs the pictures themselves. It can run on the cameras' own computers."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,6 +12,8 @@ from hullguard.core.observation import Frame, Observation
 from hullguard.errors import FootageError, ModelError
 from hullguard.faults import FaultKind
 from hullguard.geometry.mesh import Mesh
+from hullguard.geometry.resize import resized
+from hullguard.perception.background import Sample
 from hullguard.perception.backgrounds import Backgrounds
 from hullguard.perception.health.freeze import with_walkers
 from hullguard.perception.health.inspector import Inspector
@@ -18,6 +21,7 @@ from hullguard.perception.regions import RegionsOfInterest
 from hullguard.perception.silhouettes import Segmenter
 from hullguard.perception.silhouettes.builtin import BuiltinSegmenter
 from hullguard.perception.silhouettes.catalogue import make_segmenter
+from hullguard.perception.turns import Turns
 from hullguard.room.coverage import mask_size
 from hullguard.room.recordings import check_size
 from hullguard.room.room import Room
@@ -29,6 +33,7 @@ class Observer:
     def __init__(self, room: Room, segmenter: Segmenter | None = None) -> None:
         self._room, settings = room, room.settings
         self._segmenter = segmenter or make_segmenter(room)
+        self._turns = Turns()
         self._sizes: dict[str, Size] = {}  # of each camera's first fitting picture
         self._mask_sizes = {camera.name: mask_size(camera, room.grid) for camera in room.cameras}
         # Masks that were made beforehand do not depend on the pictures.
@@ -54,16 +59,29 @@ class Observer:
         if self.backgrounds:
             self.backgrounds.confirm(regions.confirmation)
         source, fitting = self._segmenter, [frame for frame in frames if self._fits(frame)]
-        person_mask: Callable[[Frame], Mask]
+        masks, skipping = dict[Frame, Mask](), set[str]()
         if isinstance(source, BuiltinSegmenter):
             # A camera's work stays on one core, so that its many short steps, which need the GIL, run beside another
             # camera's network. The longest go first, so that the cores finish together.
-            fitting, person_mask = sorted(fitting, key=source.expected_cost, reverse=True), source.mask
-        else:
-            person_mask = dict(zip(fitting, source.segment(fitting) if fitting else (), strict=True)).__getitem__
+            skipping = self._turns.skipping(fitting)
+            fitting.sort(key=lambda frame: source.expected_cost(frame) * (frame.camera not in skipping), reverse=True)
+        elif fitting:
+            masks = dict(zip(fitting, source.segment(fitting), strict=True))
 
         def observation(frame: Frame) -> Observation:
-            each(seen := self._observation(frame, person_mask(frame), regions, robots))
+            name, time_s, (width, height) = frame.camera, frame.capture_time_s, self._mask_sizes[frame.camera]
+            # Both built-in networks start from this size, so the whole picture is scaled once.
+            scaled, sample = replace(frame, picture=resized(frame.picture, (2 * width, 2 * height))), None
+            if self.backgrounds:  # the last map is the best clock that there is
+                sample = self.backgrounds.models[name].compare(scaled, robots, max(regions.time_s, time_s))
+            if sample and name in skipping:
+                mask = self._turns.stand_in(name, sample.changed)
+            else:
+                mask = source.mask(scaled) if isinstance(source, BuiltinSegmenter) else masks[frame]
+            seen = self._inspected(frame, mask, sample, regions)
+            if isinstance(source, BuiltinSegmenter) and not self._room.settings.stills:
+                self._turns.note(seen, name in skipping)
+            each(seen)
             return seen
 
         made = in_parallel(observation, fitting)
@@ -72,18 +90,17 @@ class Observer:
         observed = {seen.camera: seen for seen in made}
         return [observed.get(frame.camera) or _resized(frame) for frame in frames]
 
-    def _observation(self, frame: Frame, mask: Mask, regions: RegionsOfInterest, robots: Mesh) -> Observation:
+    def _inspected(self, frame: Frame, mask: Mask, sample: Sample | None, regions: RegionsOfInterest) -> Observation:
+        """Looks for faults of the picture, and offers a healthy one to the empty view."""
         name, time_s = frame.camera, frame.capture_time_s
         check_mask(name, mask)
-        posed_s = max(regions.time_s, time_s)  # the last map is the best clock that there is
-        background = self.backgrounds.models[name] if self.backgrounds else None
-        sample = background.compare(frame.picture, time_s, mask, robots, posed_s) if background else None
         seen, fault = Observation(name, time_s, mask, sample.changed if sample else None), None
         if inspector := self._inspectors.get(name):
             noisy = cv2.resize(frame.picture, self._mask_sizes[name])  # not averaged: the noise shows it to be alive
             fault = inspector.inspect(noisy, seen, regions, self._inspectors.values())
-        if background:
-            background.learn(sample if fault in (None, FaultKind.UNTRUSTED) else None, regions)
+        if sample and self.backgrounds:
+            background = self.backgrounds.models[name]
+            background.learn(sample.with_person(mask) if fault in (None, FaultKind.UNTRUSTED) else None, regions)
             fault = fault or (None if background.usable else FaultKind.UNTRUSTED)
         return Observation(name, time_s, mask, faults=(fault,)) if fault else seen
 

@@ -46,9 +46,15 @@ MAX_STEADY_STEP_S = 1.0
 # A live view is written this often, which spares the disk, and sooner once gaps were filled in. Safer: neither.
 SAVING_S, FILLED_SAVING_S = 300.0, 1.0
 
-# The person network runs only where the picture has changed.
+# The person network runs only where the picture has changed, and may skip one.
 
-# It runs on the whole picture after this many frames, which bounds how long a wrong answer lasts. Safer: lower.
+# It agrees with the change network if it marks at most this many pixels, this far from any change. Safer: lower, both.
+MAX_ADDED_PX, AGREEMENT_MARGIN_PX = 12, 2
+# It may then skip a picture that comes within this time, which is a frame at 5 a second. Safer: lower.
+SKIP_S = 0.201
+# The changes within this many pixels of its last mask then count as people. It gives names alone. Safer: neither.
+SKIP_STEP_PX = 10
+# It runs on the whole picture after this many runs, which bounds how long a wrong answer lasts. Safer: lower.
 WHOLE_PICTURE_FRAMES = 12
 # A cell has changed from this many grey levels, plus a share of the picture's mean, up to a most. A person in a dim
 # room differs from the wall by only a few. Safer: lower, all three.

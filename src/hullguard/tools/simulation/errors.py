@@ -68,10 +68,12 @@ def noisy_change(rng: np.random.Generator, owners: Ints, error_level: float, peo
     ).clip(0, 1)
     thinness = np.maximum(1 - cv2.blur(share, (7, 7)) / 0.6, 0)
     trust = 7 - error_level * (
-        1.2 * noise(rng.uniform(3, 12)) + 6 * thinness * (noise(4) + 0.3).clip(0) + rng.exponential(0.8)
+        1.2 * noise(rng.uniform(3, 12)) + 7 * thinness * (noise(4) + 0.3).clip(0) + rng.exponential(0.8)
     )
     trust -= (rng.random() < 0.06 * error_level) * rng.uniform(4, 10) * (noise(25) + 0.5).clip(0)  # white before white
     found /= 1 + np.exp(-trust.clip(-20, 20))
+    gaps = cv2.morphologyEx(share, cv2.MORPH_CLOSE, np.ones((rng.choice([3, 3, 5]),) * 2, np.uint8)) - share
+    found = np.minimum(found + gaps * (error_level * (0.5 + 0.4 * noise(5))).clip(0, 1), 1)  # shade between the limbs
     beside = cv2.blur(np.roll(share, (rng.integers(0, 5), rng.integers(-3, 4)), (0, 1)), (5, 5))
     shadows = (beside > 0.15) / (1 + np.exp((7.5 - error_level * (2 * noise(4) + 2 * beside)).clip(-20, 20)))
     light = (noise(14) * error_level - 2.6).clip(0, 1)
