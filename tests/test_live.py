@@ -257,6 +257,8 @@ def test_a_quiet_picture_that_freezes_clears_no_part_of_a_walker(scene, frozen_a
 def test_a_walker_who_stops_dead_stays_put_on_quiet_streams(scene):
     room = hullguard.Room.of(Path(), CAMERAS, bounds_m=[[-2, -2, 0], [2, 2, 2.2]], voxel_m=0.1)
     guard, maps = hullguard.Guard(room, RedClothes()), []
+    guard.confirm_empty()  # or the map would change as the views are learnt
+    guard.update({c.name: SyntheticCamera(c, c.size_wh).picture([]) for c in CAMERAS}, -1 / FPS)
     for place in range(30):
         maps.append(guard.update({name: shown[min(place, 10)] for name, shown in scene.pictures.items()}, place / FPS))
     assert all((later.people ^ maps[10].people).sum() < 0.1 * maps[10].people.sum() for later in maps[10:])

@@ -48,7 +48,10 @@ def watch_until_interrupted(line, folder):
         try:
             deadline_s = time.monotonic() + 120
             for printed in process.stdout:
-                if (faults := [fault["kind"] for fault in json.loads(printed)["faults"]]) == ["stale_joints"]:
+                if (faults := [fault["kind"] for fault in json.loads(printed)["faults"]]) == [
+                    "stale_joints",
+                    "no_empty_view",
+                ]:
                     break
                 assert time.monotonic() < deadline_s, faults
             else:

@@ -36,6 +36,7 @@ HOST = "127.0.0.1"
 @pytest.fixture(scope="module")
 def room(tmp_path_factory):
     folder = shutil.copytree(DEMO_ROOM, tmp_path_factory.mktemp("viewer") / "<i>room")
+    shutil.rmtree(folder / "empty")  # no file can bear that camera's name
     for file, old, new in (("calibration.toml", '"cam1"', f"'{NAME}'"), ("room.toml", "cam1 =", f"'{NAME}' =")):
         (folder / file).write_text((folder / file).read_text().replace(old, new))
     return Room.load(folder)

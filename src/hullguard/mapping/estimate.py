@@ -68,6 +68,7 @@ class Estimator:
             features.supporting_views[rows] >= MIN_CAMERAS
         )
         known = expected.contains(features.indices.take(rows, axis=0)).mean() >= parameters.EXPECTED_SHARE
+        known &= features.supporting_views[rows].any()  # or a body would live on where nothing shows
         return bool(known or np.count_nonzero(sure) * self._grid.voxel_l >= parameters.SURE_BODY_L)
 
     def _crowds(self, features: Features, probability: Floats, found: list[Ints]) -> list[Ints]:

@@ -172,8 +172,7 @@ class Fusion:
         plain = union((track.voxels for track in tracks if track.moving or track.is_person), grid.shape)
         for track in tracks:
             track.recognised_maps *= track.recognised_s == now_s
-        around = plain.dilate(grid.steps(parameters.LONE_PART_M))
-        return Confirmation(now_s, around.dilate(grid.steps(parameters.ARM_REACH_M), kept))
+        return Confirmation(now_s, plain.dilate(grid.steps(parameters.ARM_REACH_M), kept))
 
 
 def _dense(estimate: Estimate, kept: Voxels) -> Floats:

@@ -45,7 +45,8 @@ def entering(estimate: Estimate, layout: Layout, grid: Grid) -> Voxels:
     """The first foot or hand of someone who comes in is too small for any other rule, and may show in one camera."""
     features = estimate.extraction.features
     marked = estimate.where((features.supporting_views == features.views) & (features.views > 0)) & layout.passable
-    return (marked & layout.entrances).dilate(grid.steps(parameters.LONE_PART_M), marked).dilate(1)
+    doorways = layout.entrances & grid.voxels_in(grid.bounds_m[0], (*grid.bounds_m[1, :2], parameters.DOORWAY_M))
+    return (marked & doorways).dilate(grid.steps(parameters.LONE_PART_M), marked).dilate(1)
 
 
 def beds(vacancy: Vacancy, layout: Layout, grid: Grid) -> Voxels:

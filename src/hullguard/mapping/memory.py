@@ -43,7 +43,9 @@ class Memory:
         for loss in self.losses:
             # Between two frames they may have crossed any floor. They do not travel inside another body, though.
             reached = loss.middles.dilate(steps, self._layout.passable) - near_bodies
-            loss.middles = (reached & vacancy.possibly_occupied) | (loss.middles & vacancy.still_occupied)
+            # Out of sight they need room to crouch, unless it is the very place at which they were.
+            stays = vacancy.still_occupied & (vacancy.seen | loss.track.fullest if loss.track else vacancy.seen)
+            loss.middles = ((reached | loss.middles) & vacancy.possibly_occupied) | (loss.middles & stays)
         self.losses = [loss for loss in self.losses if loss.middles]
 
     def spaces(self, vacancy: Vacancy) -> list[tuple[Track | None, Voxels]]:

@@ -63,6 +63,8 @@ MARGIN_M = 0.05
 ARM_REACH_M = 0.6
 # What one camera alone marks is kept within this distance of a body. Safer: higher.
 LONE_PART_M = 0.3
+# Someone who comes in shows first below this height. Higher up, it is mostly a shadow on a wall. Safer: higher.
+DOORWAY_M = 2.0
 # The margin covers this much of what people move between pictures that were not taken together. Safer: lower.
 COVERED_SKEW_M = 0.02
 # The probability that is reported beside a body, and elsewhere in `keep_out`. Safer: neither, no verdict reads them.

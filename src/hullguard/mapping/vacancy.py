@@ -43,6 +43,10 @@ class Vacancy:
         self._sightings = [sightings[view.camera].as_empty for view in evidence]
 
     @cached_property
+    def seen(self) -> Voxels:
+        return union((view.seen for view in self._evidence), self._once.shape)
+
+    @cached_property
     def doubtful(self) -> Voxels:
         """Not shown to be empty in this instant."""
         return self._unless_shown([pictures[-1] for pictures in self._sightings])

@@ -77,7 +77,7 @@ class Observer:
             if sample and name in skipping:
                 mask = self._turns.stand_in(name, sample.changed)
             else:
-                mask = source.mask(scaled) if isinstance(source, BuiltinSegmenter) else masks[frame]
+                mask = source.mask(scaled).copy() if isinstance(source, BuiltinSegmenter) else masks[frame]
             seen = self._inspected(frame, mask, sample, regions)
             if isinstance(source, BuiltinSegmenter) and not self._room.settings.stills:
                 self._turns.note(seen, name in skipping)

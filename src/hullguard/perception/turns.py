@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from hullguard.core.arrays import Mask
-from hullguard.core.observation import Frame, Observation
+from hullguard.core.observation import UNKNOWN, Frame, Observation
 from hullguard.perception import parameters
 
 
@@ -37,12 +37,13 @@ class Turns:
         return set(willing[: max(places, 0)])
 
     def stand_in(self, camera: str, changed: Mask) -> Mask:
-        """The changes that lie within a step of the last people are taken to be those people."""
+        """The changes that lie within a step of the last people are taken to be those people. Before a robot, where
+        silence clears nothing, the last mask stands."""
         last = self._last[camera].agreed_mask
         assert last is not None
         side = 2 * parameters.SKIP_STEP_PX + 1
         near = cv2.dilate((last >= parameters.SURE_LEVEL).view(np.uint8), np.ones((side, side), np.uint8))
-        return changed * ((near > 0) & (changed >= parameters.FAINT_LEVEL))
+        return np.where(changed == UNKNOWN, last, changed * ((near > 0) & (changed >= parameters.FAINT_LEVEL)))
 
     def note(self, seen: Observation, skipped: bool) -> None:
         if seen.faults or seen.changed is None or not seen.has_empty_view:
@@ -52,5 +53,6 @@ class Turns:
         if not skipped:
             side = 2 * parameters.AGREEMENT_MARGIN_PX + 1
             changes = cv2.dilate(seen.changed, np.ones((side, side), np.uint8)) >= parameters.FAINT_LEVEL
+            changes |= seen.changed == UNKNOWN
             agreed = int(np.count_nonzero((seen.mask >= parameters.SURE_LEVEL) > changes)) <= parameters.MAX_ADDED_PX
         self._last[seen.camera] = _Last(seen.capture_time_s, skipped, seen.mask if agreed else None)

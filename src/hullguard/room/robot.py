@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -44,10 +45,10 @@ class Joint:
     low: float = -np.inf
     high: float = np.inf
 
-    def allows(self, values: Floats | float) -> Floats:
+    def allows(self, values: Floats | float) -> Any:
         """Whether these values can be true. NaN can't."""
         slack = JOINT_LIMIT_SLACK * (1 + self.high - self.low)
-        return np.isfinite(values) & (values >= self.low - slack) & (values <= self.high + slack)
+        return (np.abs(values) < np.inf) & (values >= self.low - slack) & (values <= self.high + slack)
 
 
 class Robot:

@@ -37,8 +37,9 @@ class RobotStates:
             for number, joint in enumerate(self.robot(name).joints):
                 if joint.name in given:
                     value = _number(given[joint.name], name, joint.name)
-                    times_s[name][number] = now_s if joint.allows(value) else -np.inf
-                    values[name][number] = value if joint.allows(value) else values[name][number]
+                    allowed = joint.allows(value)
+                    times_s[name][number] = now_s if allowed else -np.inf
+                    values[name][number] = value if allowed else values[name][number]
         # Patient mode must be held: it ends with the first map for which it is not reported.
         switches = {name: bool(given.get(PATIENT_ENABLE) == 1) for name, given in joints.items()}
         return RobotStates(self.robots, values, times_s, switches)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from hullguard.core.arrays import Mask, read_only
+from hullguard.core.arrays import Mask
 from hullguard.core.observation import Frame
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.raster import Raster
@@ -27,9 +27,7 @@ class _GivenMasks:
     def segment(self, frames: Sequence[Frame]) -> list[Mask]:
         if self._network:
             self._network.segment(frames)
-        # A loop is compiled apart for arrays that are read-only, as the built-in network's masks are.
-        masks = [self.masks[frame.camera] for frame in frames]
-        return [read_only(mask) for mask in masks] if self._network else masks
+        return [self.masks[frame.camera] for frame in frames]
 
 
 def warm_up(room: Room, own_source: bool) -> None:
@@ -60,12 +58,14 @@ def warm_up(room: Room, own_source: bool) -> None:
     log.setLevel(logging.CRITICAL)  # its faults are made up too
     try:
         for step in range(12):  # they walk, are lost, and then the cameras are knocked
+            if step == 3:
+                guard.confirm_empty()
             corners_m = [place_m - (0.06 * step, 0, 0) for place_m in places_m]
             visitors, frames = Mesh.joined([Mesh.box(at, np.add(at, (0.3, 0.4, 1.75))) for at in corners_m]), []
             for camera, raster in rasters.items():
                 shown = np.isfinite(raster.depth_m(camera.to_camera(visitors.vertices), visitors.faces))
                 source.masks[camera.name] = shown * np.uint8(255 * (step < 7))
-                picture = np.where(shown[..., None], np.uint8(50), walls[camera])
+                picture = np.where(shown[..., None] & (step != 8), np.uint8(50), walls[camera])
                 frames.append(Frame(camera.name, 0.1 * step, np.roll(picture, 8 * (step > 9), axis=1)))
             guard.step(guard.observe(frames, joints), joints, 0.1 * step)
     finally:
