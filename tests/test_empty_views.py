@@ -217,3 +217,12 @@ def test_joints_that_come_back_do_not_freeze_the_cameras(live):
         live.play(1, x=x, reports=False)
     live.play(5, x=0.0, reports=False)
     assert not live.play(15, x=0.0).faults
+
+
+def test_a_confirmation_that_takes_no_views_is_not_the_first_of_two(live):
+    live.play(8, [COVERED])
+    live.play(8, missed=[COVERED], reports=False)
+    for reports in (False, True):
+        live.guard.confirm_empty()
+        live.play(3, missed=[COVERED], reports=reports)
+    assert live.cover(live.play(15, missed=[COVERED]), COVERED) == 1

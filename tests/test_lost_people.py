@@ -156,3 +156,16 @@ def test_with_masks_alone_a_newcomer_a_stride_away_is_someone_else():
         staging.show([first])
     for x in np.arange(0.3, -2.0, -0.2):
         assert staging.cover(staging.show([person(x, 0, seed=5)], [first]), first) > 0.99
+
+
+def test_a_confirmation_that_had_to_wait_does_not_cover_whoever_came_in_meanwhile():
+    staging, body = Staging(obstacles=ALCOVE, live=True), person(-0.4, 0, "crouching", height_m=1.1)
+    for _ in range(12):
+        staging.show(period_s=0.1)
+    staging.guard.confirm_empty()
+    films, staging.films = staging.films, {}
+    for _ in range(7):
+        staging.show(period_s=0.1)
+    staging.films = films
+    for _ in range(12):
+        assert worst_miss_m(staging.show([body], period_s=0.1), body) <= 0.1

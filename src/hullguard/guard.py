@@ -152,11 +152,11 @@ class Guard:
             robots=self.robots.mesh,
             unposed_m=[self.robots.robot(name).swept_box_m for name in stale],
             robot_insides_m=self.robots.insides_m(without=stale),
-            confirmed_empty=any(isinstance(command, ConfirmEmpty) for command in self.last_commands),
+            confirmed_s=self._confirmed_s(now_s),
         )
         found = self._method.map(instant, self.room.walking_m_per_s * views.skew_s)
         noticed = [*views.faults, *(Fault(FaultKind.STALE_JOINTS, robot=name) for name in stale)]
-        noticed += self._empty_view_faults([seen for seen in views.usable if seen], instant.confirmed_empty)
+        noticed += self._empty_view_faults([seen for seen in views.usable if seen], instant.confirmed_s is not None)
         self._safety, verdicts = decide(
             self._safety, found, self.robots, now_s, room=self.room, faults=noticed, captured_s=views.newest_s
         )
@@ -221,6 +221,11 @@ class Guard:
                 self.command(replace(command, time_s=given_s))
         return tuple(due)
 
+    def _confirmed_s(self, now_s: float) -> float | None:
+        """A recording waits for nobody, so there a confirmation is about the map that follows it."""
+        given_s = [command.time_s for command in self.last_commands if isinstance(command, ConfirmEmpty)]
+        return max((time_s if self.room.live and time_s is not None else now_s for time_s in given_s), default=None)
+
     def _apply_commands(self) -> None:
         for command in self.last_commands:
             match command:
@@ -252,11 +257,11 @@ class Guard:
 
     def _feed_back(self, regions: RegionsOfInterest, trustworthy: bool, posed: bool) -> None:
         """Nothing is learnt from a map that can't be believed, nor while a robot could be learnt with the room."""
+        if regions.confirmation and regions.confirmation.occupied:
+            log.warning("Someone seems to be in the room all the same, and is left out of the empty views.")
         if regions.confirmation and not posed:
             log.warning("No empty view was taken, since a robot's pose is unknown. Confirm again once it is known.")
         elif regions.confirmation:
-            if regions.confirmation.occupied:
-                log.warning("Someone seems to be in the room all the same, and is left out of the empty views.")
             self._confirmation = regions.confirmation
             if self._backgrounds:
                 self._backgrounds.confirm(self._confirmation)

@@ -12,6 +12,8 @@ from training.change.scenery import SIDE, Scenery, blend, scaled
 from training.crops import Batch
 from training.photos import Photo
 
+THIN_EXTRA = 4.0
+_SQUARE = np.ones((3, 3), np.uint8)
 _DOWN, _ACROSS = np.indices((SIDE, SIDE), np.float32)
 
 
@@ -22,13 +24,13 @@ class Pairs:
         self._noise = self._rng.standard_normal((512, 512, 3), np.float32)
 
     def batch(self, size: int) -> Batch:
-        planes, truth, compared = (
+        planes, truth, weights = (
             np.stack(column) for column in zip(*(self._example() for _ in range(size)), strict=True)
         )
         return Batch(
             torch.from_numpy(planes).permute(0, 3, 1, 2).float(),
             torch.from_numpy(truth)[:, None],
-            torch.from_numpy(compared)[:, None].float(),
+            torch.from_numpy(weights)[:, None].float(),
         )
 
     def pair(self) -> tuple[Picture, Picture, Floats]:
@@ -74,7 +76,13 @@ class Pairs:
         error = np.exp(rng.normal(0, rng.choice([0.01, 0.04, 0.25], p=[0.6, 0.25, 0.15])) + rng.normal(0, 0.006, 3))
         empty = relit(empty, now, compared & (truth < 0.1))
         empty = cv2.transform(empty, np.diag(error if np.ptp(empty[::8, ::8], axis=2).any() else error[[0, 0, 0]]))
-        return difference_planes(now, empty, compared), truth, compared
+        # An outstretched hand has few pixels, and is the first thing that a robot would meet.
+        cores = cv2.dilate(cv2.erode((truth > 0.5).view(np.uint8), _SQUARE), _SQUARE, iterations=2)
+        return (
+            difference_planes(now, empty, compared),
+            truth,
+            compared * (1 + THIN_EXTRA * (truth > 0.15) * (cores == 0)),
+        )
 
     def _furnished(self, picture: Floats) -> tuple[Floats, Floats]:
         rng, truth = self._rng, np.zeros((SIDE, SIDE), np.float32)

@@ -80,7 +80,7 @@ class Scenery:
     def thing(self) -> tuple[Floats, Floats]:
         """Its colours, and its share of each pixel: someone, perhaps under a cover, or a piece of equipment."""
         rng, kind = self._rng, self._rng.random()
-        colour, alpha = self._person() if rng.random() < 0.5 else self._figure()
+        colour, alpha = self._person() if rng.random() < 0.4 else self._figure()
         if kind < 0.12:
             colour, alpha = self.background(), np.maximum(self.limbs(rng.integers(1, 5)), self.polygon(20))
         elif kind < 0.25:
@@ -103,12 +103,16 @@ class Scenery:
         turn = pose_matrix((0, 0, 0), (rng.uniform(95, 160), 0, rng.normal(0, 15))) @ pose_matrix(
             (0, 0, 0), (0, 0, rng.uniform(0, 360))
         )
-        px_per_m, points = _FINER * np.exp(rng.uniform(np.log(14), np.log(70))), spheres[:, :3] @ turn[:3, :3].T
+        px_per_m, points = _FINER * np.exp(rng.uniform(np.log(13), np.log(55))), spheres[:, :3] @ turn[:3, :3].T
         pixels = (points - points.mean(axis=0)) * px_per_m + _FINER * SIDE * rng.uniform(0.1, 0.9, 3)
         # Neighbouring spheres make up one limb, and share a garment's colour.
         garments = np.array([self.paint() for _ in range(rng.integers(2, 6))])
         runs = np.cumsum(rng.random(len(spheres)) < 0.06)
         colours = garments[rng.integers(len(garments), size=runs[-1] + 1)][runs]
+        if rng.random() < 0.6:  # bare forearms and hands
+            colours[spheres[:, 3] < 0.045] = rng.uniform(0.3, 0.95) * np.array(
+                [1, rng.uniform(0.75, 0.9), rng.uniform(0.6, 0.8)]
+            )
         colours *= np.exp(np.cumsum(rng.normal(0, 0.015, (len(spheres), 1)), axis=0)) * 255
         drawn = np.zeros((_FINER * SIDE, _FINER * SIDE, 4), np.uint8)
         for n in np.argsort(-points[:, 2]):

@@ -11,6 +11,7 @@ AS_EMPTY = 0  # it looks as it did when the room was empty
 NO_EMPTY_VIEW = 1  # nobody has shown the empty room, so the person witness decides alone
 UNKNOWN = 2  # it shows a robot, or did so in the empty view, and proves nothing
 AS_LEARNT = 3  # it looks like a view that was learnt on the person witness's word alone
+UNCHECKED = 4  # it looks empty, but showed a person a moment ago, and the person network has skipped this picture
 
 
 @dataclass(frozen=True, eq=False)

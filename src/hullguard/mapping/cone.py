@@ -18,6 +18,9 @@ STEPS_PER_PX = 8  # of the distances in `Cone.pixel_features`
 _FAR_PX = 16
 _FAR_FEATURES = np.array([0, 0, 0, 0, 255, 255, 0, 0], np.uint8).view("<u8")[0]
 _OUTLINE = np.ones((2 * parameters.OUTLINE_PX + 1,) * 2, np.uint8)
+_CHANGE_LEVELS = np.interp(
+    range(256), (0, parameters.FAINT_CHANGE_LEVEL, SURE_LEVEL, 255), (0, FAINT_LEVEL, SURE_LEVEL, 255)
+).astype(np.uint8)
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -36,7 +39,8 @@ class Cone:
 
     @classmethod
     def of(cls, person: Mask, changed: Mask, projection: Projection) -> "Cone":
-        mask = cv2.max(person, changed)
+        # The change network is surer of its silence, so its faint marks are raised to the common level.
+        mask = cv2.max(person, cv2.LUT(changed, _CHANGE_LEVELS))
         faint = (mask >= FAINT_LEVEL).view(np.uint8)
         to_faint = np.full(mask.shape, _FAR_PX * STEPS_PER_PX, np.uint8)
         pixel_features = np.full(mask.shape, _FAR_FEATURES)
@@ -55,7 +59,7 @@ def _pixel_features(person: Mask, changed: Mask, either: Mask) -> tuple[Mask, Ar
     # The change witness draws the finer outline, so it decides near its own marks. The other's still clear nothing.
     unjudged = (changed == UNKNOWN) | (changed == NO_EMPTY_VIEW)
     outlined = cv2.dilate((changed >= SURE_LEVEL).view(np.uint8), _OUTLINE) > unjudged
-    best = cv2.copyTo(changed, outlined.view(np.uint8), either.copy())
+    best = cv2.copyTo(changed, outlined.view(np.uint8), cv2.max(person, changed))
     to_sure, to_faint = (
         cv2.convertScaleAbs(
             cv2.min(cv2.distanceTransform((mask < at).view(np.uint8), cv2.DIST_L2, 3), 255.0), alpha=STEPS_PER_PX

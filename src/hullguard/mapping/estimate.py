@@ -48,7 +48,6 @@ class Estimator:
         probability = self._network.probability(features, grid) if self._settings.learned else features.hull**2
         groups = self._groups(features, probability >= parameters.BODY_PROBABILITY)
         groups = [rows for rows in groups if self._is_solid(features, probability, rows, expected)]
-        groups += self._crowds(features, probability, groups)
         bodies = [features.indices.take(rows, axis=0) for rows in groups]
         real = are_real(bodies, extraction.evidence, grid) if self._settings.ghost_removal else [True] * len(bodies)
         for rows, is_real in zip(groups, real, strict=True):
@@ -70,13 +69,6 @@ class Estimator:
         known = expected.contains(features.indices.take(rows, axis=0)).mean() >= parameters.EXPECTED_SHARE
         known &= features.supporting_views[rows].any()  # or a body would live on where nothing shows
         return bool(known or np.count_nonzero(sure) * self._grid.voxel_l >= parameters.SURE_BODY_L)
-
-    def _crowds(self, features: Features, probability: Floats, found: list[Ints]) -> list[Ints]:
-        """In a crowd that few cameras see, no one voxel is likely. A large hull is somebody all the same."""
-        taken = self._voxels([features.indices.take(rows, axis=0) for rows in found])
-        apart = ~taken.dilate(self._grid.steps(parameters.CROWD_APART_M)).contains(features.indices)
-        groups = self._groups(features, features.unanimous & (probability >= parameters.LIKELY_PROBABILITY) & apart)
-        return [rows for rows in groups if len(rows) * self._grid.voxel_l >= parameters.CROWD_L]
 
     def _is_recognised(self, body: Ints, extraction: Extraction) -> bool:
         some = np.ascontiguousarray(body[:: len(body) // 150 + 1])

@@ -139,19 +139,18 @@ class Fusion:
                 claimed.append(Departure(loss.middles, shrank=True))  # the match may be wrong, so what is unseen stays
             return loss.track if loss else None
 
-        departures, steps = self._tracker.update(estimate.bodies, now_s, returning) + claimed, None
-        if self._last_s is not None:
-            steps = max(grid.steps(self._walking_m_per_s * min(abs(now_s - self._last_s), parameters.MAX_WALK_S)), 1)
-        watched, self._last_s = self._last_s is None or abs(now_s - self._last_s) <= parameters.MAX_WATCHED_GAP_S, now_s
-        tracks = self._tracker.state.seen
-        if instant.confirmed_empty and self._remembers:
+        departures, tracks = self._tracker.update(estimate.bodies, now_s, returning) + claimed, self._tracker.state.seen
+        since_s, self._last_s = self._last_s, now_s
+        if instant.confirmed_s is not None and self._remembers:
             self._memory.losses, self._occluded.middles = [], Voxels.none(grid.shape)
-            departures, steps, watched = [], 1, True
+            departures, since_s = [], instant.confirmed_s  # whoever came in after the word is not covered by it
             for track in tracks:
                 track.fullest = track.voxels
-        self._memory.update(departures, near_bodies, steps or 1, vacancy)
-        entered = self._occluded.entered(tracks, departures, steps or 1, watched)
-        return self._occluded.update(not_cleared, near_bodies, steps, entered)
+        elapsed_s = 0.0 if since_s is None else min(abs(now_s - since_s), parameters.MAX_WALK_S)
+        steps = max(grid.steps(self._walking_m_per_s * elapsed_s), 1)
+        self._memory.update(departures, near_bodies, steps, vacancy)
+        entered = self._occluded.entered(tracks, departures, steps, watched=elapsed_s <= parameters.MAX_WATCHED_GAP_S)
+        return self._occluded.update(not_cleared, near_bodies, None if since_s is None else steps, entered)
 
     def _regions(self, instant: MapInput, evidence: list[Evidence], kept: Voxels) -> RegionsOfInterest:
         grid, now_s, tracks = self._grid, instant.time_s, self._tracker.state.seen
@@ -161,16 +160,17 @@ class Fusion:
             shares = {view.camera: np.count_nonzero(view.seen.contains(some)) / len(some) for view in evidence}
             return Candidate(grid.centres_m(some), np.array(body.velocity_m_per_s), shares)
 
-        confirmation = self._confirmation(now_s, kept) if instant.confirmed_empty else None
+        confirmation = None if instant.confirmed_s is None else self._confirmation(instant, kept)
         candidates = tuple(candidate(track.body) for track in tracks)
-        return RegionsOfInterest(now_s, candidates, instant.robots, occupied=kept, confirmation=confirmation)
+        cameras = tuple(view.camera for view in evidence)
+        return RegionsOfInterest(now_s, candidates, instant.robots, cameras, occupied=kept, confirmation=confirmation)
 
-    def _confirmation(self, now_s: float, kept: Voxels) -> Confirmation:
+    def _confirmation(self, instant: MapInput, kept: Voxels) -> Confirmation:
         """An operator's word makes objects part of the room, but not a person or anything that moves. It takes the
         name from a person whom the person witness no longer sees, so that a second word settles a wrong guess."""
-        grid, tracks = self._grid, self._tracker.state.seen
+        grid, now_s, tracks = self._grid, instant.time_s, self._tracker.state.seen
         plain = union((track.voxels for track in tracks if track.moving or track.is_person), grid.shape)
-        for track in tracks:
+        for track in () if instant.unposed_m else tracks:  # a word that takes no views does not count
             track.recognised_maps *= track.recognised_s == now_s
         return Confirmation(now_s, plain.dilate(grid.steps(parameters.ARM_REACH_M), kept))
 

@@ -21,7 +21,7 @@ class MapInput:
     robots: Mesh  # where they were last known to be
     unposed_m: Sequence[Floats] = ()  # for each robot whose pose is not known now, the (2, 3) box that it can reach
     robot_insides_m: Floats = field(default_factory=lambda: np.empty((0, 3)))  # points at which nobody can be
-    confirmed_empty: bool = False  # by an operator, since the last map
+    confirmed_s: float | None = None  # when an operator said that the room is empty, if this map is the first since
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -65,7 +65,8 @@ class Memory:
             shrunk = len(track.voxels) < parameters.WHOLE_SHARE * len(track.fullest)
             if (shrunk or not track.moving) and track.fullest - near_bodies:
                 track.fullest &= vacancy.lastingly_doubtful | near_bodies
-                kept |= track.fullest - near_bodies
+                if track.fullest - near_bodies:
+                    kept |= track.fullest - track.voxels
         return kept.dilate(1)
 
     def claim(self, body: Person, now_s: float, near_bodies: Voxels, vacancy: Vacancy) -> Loss | None:

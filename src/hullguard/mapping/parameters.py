@@ -8,6 +8,9 @@ SILHOUETTE_MARGIN_M = 0.01
 OCCLUDER_EDGE_M = 0.1
 # A voxel whose centre lies under this share of a voxel behind a surface still reaches into view. Safer: lower.
 VISIBLE_DEPTH_SHARE = 0.25
+# The change network answers softly on a hand or a shoe that nearly matches the floor. From this level its pixel is not
+# clear. Safer: lower.
+FAINT_CHANGE_LEVEL = 14
 # From this level, a pixel for which no agreed body accounts is unexplained. Safer: lower.
 UNEXPLAINED_LEVEL = 80
 # Within this many pixels of its own marks, the change witness alone shapes the silhouette. Safer: lower.
@@ -37,8 +40,6 @@ BODY_PROBABILITY = 0.4
 SURE_BODY_L, SURE_BODY_PROBABILITY = 12.0, 0.55
 # A body needs no such proof if this share of it lies where one was a moment ago. Safer: lower.
 EXPECTED_SHARE = 0.3
-# In a crowd no one voxel is likely. A hull of this volume, this far from others, is a body. Safer: lower, both.
-CROWD_L, CROWD_APART_M = 140.0, 0.3
 # Smaller groups of voxels are specks; a toddler fills about 25 litres. Safer: lower.
 MIN_BODY_L = 15.0
 # Bodies are told apart as hills in the view from above, smoothed by this much. Safer: neither.

@@ -5,7 +5,7 @@ import numpy as np
 
 from hullguard.core.arrays import Mask
 from hullguard.core.memo import LastResult
-from hullguard.core.observation import NO_EMPTY_VIEW, UNKNOWN, Observation
+from hullguard.core.observation import NO_EMPTY_VIEW, UNCHECKED, UNKNOWN, Observation
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.resize import resized
 from hullguard.geometry.voxels import Voxels
@@ -45,7 +45,7 @@ class CameraView:
         visible = visibility.visible(robots)
         # Where the change witness can't judge, the person witness's silence clears nothing.
         seen = visible - self._behind((changed == UNKNOWN) & (person < FAINT_LEVEL))
-        unjudged = changed == NO_EMPTY_VIEW
+        unjudged = (changed == NO_EMPTY_VIEW) | (changed == UNCHECKED)
         return Evidence(
             visibility=visibility,
             mask=cone.mask,

@@ -33,7 +33,7 @@ class Observer:
     def __init__(self, room: Room, segmenter: Segmenter | None = None) -> None:
         self._room, settings = room, room.settings
         self._segmenter = segmenter or make_segmenter(room)
-        self._turns = Turns()
+        self._turns = Turns(settings.silhouettes.confidence)
         self._sizes: dict[str, Size] = {}  # of each camera's first fitting picture
         self._mask_sizes = {camera.name: mask_size(camera, room.grid) for camera in room.cameras}
         # Masks that were made beforehand do not depend on the pictures.
@@ -63,7 +63,7 @@ class Observer:
         if isinstance(source, BuiltinSegmenter):
             # A camera's work stays on one core, so that its many short steps, which need the GIL, run beside another
             # camera's network. The longest go first, so that the cores finish together.
-            skipping = self._turns.skipping(fitting)
+            skipping = self._turns.skipping(fitting, regions.cameras)
             fitting.sort(key=lambda frame: source.expected_cost(frame) * (frame.camera not in skipping), reverse=True)
         elif fitting:
             masks = dict(zip(fitting, source.segment(fitting), strict=True))
@@ -75,7 +75,8 @@ class Observer:
             if self.backgrounds:  # the last map is the best clock that there is
                 sample = self.backgrounds.models[name].compare(scaled, robots, max(regions.time_s, time_s))
             if sample and name in skipping:
-                mask = self._turns.stand_in(name, sample.changed)
+                mask, changed = self._turns.stand_in(name, sample.changed)
+                sample = replace(sample, changed=changed)
             else:
                 mask = source.mask(scaled).copy() if isinstance(source, BuiltinSegmenter) else masks[frame]
             seen = self._inspected(frame, mask, sample, regions)

@@ -36,6 +36,7 @@ class RegionsOfInterest:
     time_s: float
     candidates: tuple[Candidate, ...] = ()
     robots: Mesh = field(default_factory=lambda: Mesh.joined([]))
+    cameras: tuple[str, ...] = ()  # that the map believed
     posed: bool = True  # whether every robot stands as in `robots`
     occupied: Voxels | None = None  # the rest is known to be free. None: nothing is
     confirmation: Confirmation | None = None  # the latest, so that a camera computer that misses a message still hears
