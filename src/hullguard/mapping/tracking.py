@@ -131,10 +131,16 @@ class Tracker:
 
     def _renew(self, track: Track, person: Person, now_s: float) -> list[Departure]:
         elapsed_s, velocity = now_s - track.last_seen_s, np.array(track.body.velocity_m_per_s)
-        if elapsed_s > 0:
+        voxels = self._voxels(person)
+        # The centre of a body that splits or merges jumps, though nothing moves.
+        part, whole = sorted((track.voxels, voxels), key=len)
+        regrouped = len(part) < parameters.WHOLE_SHARE * len(whole) and len(
+            part & whole
+        ) >= parameters.STAYED_SHARE * len(part)
+        if elapsed_s > 0 and not regrouped:
             measured = np.subtract(person.centre_m, track.body.centre_m) / elapsed_s
             velocity += (measured - velocity) * (1 - math.exp(-elapsed_s / parameters.VELOCITY_SMOOTHING_S))
-        earlier, track.voxels = track.fullest, self._voxels(person)
+        earlier, track.voxels = track.fullest, voxels
         stayed = earlier.dilate(self._grid.steps(parameters.OWN_SPACE_M)).contains(person.voxels).mean()
         track.body = replace(person, id=track.body.id, velocity_m_per_s=as_point(velocity))
         track.last_seen_s, track.largest_l = now_s, max(track.largest_l, person.volume_l)
