@@ -57,7 +57,9 @@ def test_each_simulated_room_is_covered_tightly(simulated_rooms, name, segmenter
 def test_a_draped_patient_and_gowned_staff_in_a_real_operating_room_are_covered(real_rooms):
     folder = real_rooms / "4dor-operating-room"
     (found,) = run(Room.load(folder))
-    points = [point for person in json.loads((folder / "joints.json").read_text())["frames"]["0"] for point in person]
+    points = [
+        point for person in json.loads((folder / "joints.json").read_text())["frames"]["0"] for point in person if point
+    ]
     assert found.keep_out[tuple(found.grid.indices(points).T)].all()
 
 

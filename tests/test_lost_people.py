@@ -133,12 +133,14 @@ def test_someone_may_reach_a_blind_spot_while_no_map_is_made():
 
 
 def test_a_child_may_slip_from_an_adults_side_into_a_blind_spot():
-    staging = confirmed(Staging(obstacles=ALCOVE))
-    for x in np.arange(-3.0, -0.5, 0.15):
-        staging.show([person(x, 0), person(x + 0.25, 0, height_m=1.1)])
-    child = person(0.2, 0, height_m=1.1)
-    for x in np.arange(-0.6, -3.5, -0.15):
-        assert staging.cover(staging.show([person(x, 0), child]), child) > 0.99
+    end_wall = {"box_m": [[-1.05, -0.45, 0], [-1.0, 0.45, 2.2]], "kind": "wall"}
+    staging = confirmed(Staging(obstacles=[*ALCOVE[:2], end_wall]))
+    together = [(x, x - 0.25) for x in np.arange(2.4, 0.55, -0.15)]
+    slipping = [(0.6, x) for x in np.arange(0.35, -0.5, -0.1)]
+    left_behind = [(x, -0.45) for x in np.arange(0.6, 3.5, 0.2)]
+    for adult_m, child_m in together + slipping + left_behind:
+        child = person(child_m, 0, seed=5, height_m=1.1)
+        assert staging.cover(staging.show([person(adult_m, 0), child], period_s=0.1), child) > 0.99
 
 
 def test_of_two_cameras_one_may_be_fooled():
