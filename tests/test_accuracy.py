@@ -17,10 +17,10 @@ from hullguard.tools.evaluate.tally import Tally, probability_levels
 from training.change.score import LIGHTS, overlap
 
 
-def tallies(folder, truth_file, segmenter=None):
+def tallies(folder, truth_file, segmenter=None, **settings):
     with np.load(truth_file) as archive:
         truths = archive["people"]
-    for found, true in zip(run(Room.load(folder), segmenter), truths, strict=True):
+    for found, true in zip(run(Room.load(folder, **settings), segmenter), truths, strict=True):
         assert not found.faults
         truth = Truth(np.flatnonzero(true), np.empty((0, 3)))
         yield Tally.of(probability_levels(found.probability), found.keep_out, truth, found.grid)
@@ -52,6 +52,13 @@ def test_each_simulated_room_is_covered_tightly(simulated_rooms, name, segmenter
     if name == "multi-a" and segmenter and 0.1 + 1e-9 < measures["worst_miss_m"] < 0.12:
         pytest.xfail("The change network alone misses a bare forearm that is one mask pixel wide, by 11 cm.")
     assert measures["worst_miss_m"] <= 0.1 + 1e-9
+
+
+@pytest.mark.parametrize("name", ["multi-a", "lying-a"])
+def test_a_table_that_nobody_declared_cuts_nobody_off(simulated_rooms, name):
+    folder = simulated_rooms / name
+    measures = sum(tallies(folder, folder / "truth.npz", obstacles=[]), Tally()).measures()
+    assert measures["worst_miss_m"] <= 0.1 + 1e-9 and measures["cover"] >= 0.999
 
 
 def test_a_draped_patient_and_gowned_staff_in_a_real_operating_room_are_covered(real_rooms):

@@ -71,4 +71,4 @@ def test_a_ros_node_hears_every_standard_message_and_sends_joints_and_pictures(t
         [False, False, 7, "7", 0.15],
     ]
     assert set(heard["/diagnostics"]["summary"]) == {"hullguard: map", "hullguard: robot arm"}
-    assert heard["/diagnostics"]["summary"]["hullguard: map"][1] == {"persons": "1"}
+    assert heard["/diagnostics"]["summary"]["hullguard: map"][1] == {"persons": "1", "objects": "0"}

@@ -80,6 +80,8 @@ class VoteCounts:
         """
         nearby = (self.agreed | expected).dilate(grid.steps(parameters.DISPUTED_REACH_M))
         disputed = self.disputed & (twice | (once & nearby)) | (self.outvoted & self.agreed.dilate(1))
+        # Furniture that nobody declared cuts a part off a body, whose rest then explains the other silhouettes.
+        disputed |= (self.disputed | self.outvoted) & expected.dilate(grid.steps(parameters.CUT_OFF_M))
         found = self.agreed | disputed | (self.not_cleared & once)
         return (found - enclosed) | (self.agreed | expected & self.not_cleared).dilate(
             grid.steps(parameters.UNSEEN_REACH_M), self.not_cleared - enclosed

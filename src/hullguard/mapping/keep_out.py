@@ -35,10 +35,11 @@ def within_reach(estimate: Estimate, not_cleared: Voxels, layout: Layout, grid: 
     return estimate.occupied.dilate(steps, not_cleared & layout.passable & ball)
 
 
-def lone_parts(estimate: Estimate, layout: Layout, grid: Grid) -> Voxels:
+def lone_parts(estimate: Estimate, expected: Voxels, layout: Layout, grid: Grid) -> Voxels:
     """Legs behind a trolley that nobody declared, or a thin arm, may show in one camera alone."""
     marked = estimate.extraction.unexplained & layout.passable
-    return (estimate.occupied.dilate(grid.steps(parameters.LONE_PART_M), marked) - estimate.occupied).dilate(1)
+    bodies = estimate.where(estimate.probability >= parameters.LIKELY_PROBABILITY) | expected
+    return (bodies.dilate(grid.steps(parameters.LONE_PART_M), marked) & marked - estimate.occupied).dilate(1)
 
 
 def entering(estimate: Estimate, layout: Layout, grid: Grid) -> Voxels:
