@@ -32,8 +32,11 @@ def frame_sets():
     return list(islice(Playback(demo("cpu")), 50, 62))
 
 
+@pytest.mark.parametrize("skipping", [False, True])
 @pytest.mark.parametrize("device", DEVICES)
-def test_the_maps_are_those_of_the_cpu(device, frame_sets, caplog):
+def test_the_maps_are_those_of_the_cpu(device, skipping, frame_sets, caplog, monkeypatch):
+    if not skipping:  # a GPU segments every picture
+        monkeypatch.setattr("hullguard.perception.parameters.SKIP_S", 0.0)
     with caplog.at_level(logging.INFO, "hullguard"):
         guards = Guard(demo("cpu")), Guard(demo(device))
     assert "with PyTorch" in caplog.text
@@ -41,7 +44,7 @@ def test_the_maps_are_those_of_the_cpu(device, frame_sets, caplog):
         pictures = {frame.camera: frame.picture for frame in frame_set.frames}
         cpu, other = (guard.update(pictures, frame_set.time_s, frame_set.joints) for guard in guards)
         assert len(cpu.persons) == len(other.persons) > 0
-        assert overlap(cpu.people, other.people) > 0.9
+        assert skipping or overlap(cpu.people, other.people) > 0.9
         assert overlap(cpu.keep_out, other.keep_out) > 0.75
         assert other.keep_out[cpu.people].mean() > 0.99
 
