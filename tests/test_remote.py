@@ -42,16 +42,18 @@ def first(maps, wanted, timeout_s=120):
 
 
 def test_four_senders_give_the_single_process_map_and_one_may_die(tmp_path):
+    # A map also depends on the earlier ones, which differ by the order in which the cameras came up.
+    forgetful = {"fusion": {"memory": False}}
     pictures = {f.camera: f.picture for f in next(islice(Playback(Room.load(DEMO_ROOM)), 50, None)).frames}
     with ExitStack() as stack:
         port = stack.enter_context(mjpeg_server(pictures.get, 4))
-        with closing(run(Room.load(room_file(tmp_path / "one", port, remote=False)))) as maps:
+        with closing(run(Room.load(room_file(tmp_path / "one", port, remote=False), **forgetful))) as maps:
             alone = first(maps, lambda occupancy: not occupancy.faults)
         folder = room_file(tmp_path / "many", port, remote=True)
         senders = [stack.enter_context(subprocess.Popen(command("camera", folder, name))) for name in NAMES]
         for sender in senders:
             stack.callback(sender.kill)
-        maps = stack.enter_context(closing(run(Room.load(folder))))
+        maps = stack.enter_context(closing(run(Room.load(folder, **forgetful))))
         fused = first(maps, lambda occupancy: not occupancy.faults)
         assert len(fused.persons) >= 2
         assert (fused.people & alone.people).sum() / (fused.people | alone.people).sum() > 0.97

@@ -38,7 +38,7 @@ def within_reach(estimate: Estimate, not_cleared: Voxels, layout: Layout, grid: 
 def lone_parts(estimate: Estimate, expected: Voxels, layout: Layout, grid: Grid) -> Voxels:
     """Legs behind a trolley that nobody declared, or a thin arm, may show in one camera alone."""
     marked = estimate.extraction.unexplained & layout.passable
-    bodies = estimate.where(estimate.probability >= parameters.LIKELY_PROBABILITY) | expected
+    bodies = estimate.where(estimate.probability >= parameters.LIKELY_PROBABILITY) | estimate.occupied | expected
     return (bodies.dilate(grid.steps(parameters.LONE_PART_M), marked) & marked - estimate.occupied).dilate(1)
 
 
