@@ -1,6 +1,7 @@
 """Who and what one instant shows, before anything is remembered."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,8 +32,17 @@ class Estimate:
     bodies: list[Body]
     occupied: Voxels  # by those
 
+    @cached_property
+    def likely(self) -> Voxels:
+        return self.where(self.probability >= parameters.LIKELY_PROBABILITY)
+
     def where(self, chosen: Bools) -> Voxels:
         return Voxels.at(self.occupied.shape, self.extraction.features.indices, chosen)
+
+
+def sample_of(body: Ints) -> Ints:
+    """At most 150 of its voxels, evenly spread, which is enough to judge a share."""
+    return np.ascontiguousarray(body[:: len(body) // 150 + 1])
 
 
 class Estimator:
@@ -71,7 +81,7 @@ class Estimator:
         return bool(known or np.count_nonzero(sure) * self._grid.voxel_l >= parameters.SURE_BODY_L)
 
     def _is_recognised(self, body: Ints, extraction: Extraction) -> bool:
-        some = np.ascontiguousarray(body[:: len(body) // 150 + 1])
+        some = sample_of(body)
         slots = slots_of(some, self._grid.shape)
         counts = [view.marks_at(slots[view.seen.contains(some)]) for view in extraction.evidence]
         return sum(person for person, _ in counts) >= parameters.RECOGNISED_SHARE * max(

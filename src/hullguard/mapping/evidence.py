@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -33,6 +34,10 @@ class Evidence:
     @property
     def camera(self) -> str:
         return self.visibility.camera.name
+
+    @cached_property
+    def clear(self) -> Voxels:
+        return self.seen - self.marked
 
     def marks_at(self, slots: Ints) -> tuple[int, int]:
         """How many of these voxels lie on a mark of the person witness, and how many on one of either witness."""
@@ -67,7 +72,7 @@ class VoteCounts:
     @classmethod
     def of(cls, evidence: Sequence[Evidence], grid: Grid) -> "VoteCounts":
         half = max(len(evidence) // 2, 1)
-        clear = at_least([view.seen - view.marked for view in evidence], half + 1, grid.shape)
+        clear = at_least([view.clear for view in evidence], half + 1, grid.shape)
         marked = at_least([view.marked for view in evidence], max(half, 3), grid.shape)
         disputed = union((marked[count] - clear[count + 1] for count in range(1, half + 1)), grid.shape) & clear[1]
         return cls(clear[1] | marked[1], ~clear[1], marked[2] - clear[1], disputed, marked[3] - clear[2])

@@ -10,7 +10,7 @@ from hullguard.core.compute import kernel
 from hullguard.core.occupants import Person
 from hullguard.geometry.voxels import Voxels, union
 from hullguard.mapping import keep_out, parameters
-from hullguard.mapping.estimate import Estimate, Estimator
+from hullguard.mapping.estimate import Estimate, Estimator, sample_of
 from hullguard.mapping.evidence import Evidence
 from hullguard.mapping.map import Map, MapInput
 from hullguard.mapping.memory import Loss, Memory
@@ -156,7 +156,7 @@ class Fusion:
         grid, now_s, tracks = self._grid, instant.time_s, self._tracker.state.seen
 
         def candidate(body: Person) -> Candidate:
-            some = np.ascontiguousarray(body.voxels[:: len(body.voxels) // 150 + 1])
+            some = sample_of(body.voxels)
             shares = {view.camera: np.count_nonzero(view.seen.contains(some)) / len(some) for view in evidence}
             return Candidate(grid.centres_m(some), np.array(body.velocity_m_per_s), shares)
 

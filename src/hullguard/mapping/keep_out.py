@@ -21,9 +21,8 @@ def visual_hull(estimate: Estimate, grid: Grid) -> Voxels:
 
 def likely_voxels(estimate: Estimate, expected: Voxels, grid: Grid) -> Voxels:
     """What the fusion network holds possible, near what it holds likely or near where a body just was."""
-    likely = estimate.where(estimate.probability >= parameters.LIKELY_PROBABILITY)
     possible = estimate.where(estimate.probability >= parameters.POSSIBLE_PROBABILITY)
-    near = (likely | expected).dilate(grid.steps(parameters.ARM_REACH_M))
+    near = (estimate.likely | expected).dilate(grid.steps(parameters.ARM_REACH_M))
     return (possible & near).dilate_cross(grid.steps(parameters.MARGIN_M))
 
 
@@ -38,7 +37,7 @@ def within_reach(estimate: Estimate, not_cleared: Voxels, layout: Layout, grid: 
 def lone_parts(estimate: Estimate, expected: Voxels, layout: Layout, grid: Grid) -> Voxels:
     """Legs behind a trolley that nobody declared, or a thin arm, may show in one camera alone."""
     marked = estimate.extraction.unexplained & layout.passable
-    bodies = estimate.where(estimate.probability >= parameters.LIKELY_PROBABILITY) | estimate.occupied | expected
+    bodies = estimate.likely | estimate.occupied | expected
     return (bodies.dilate(grid.steps(parameters.LONE_PART_M), marked) & marked - estimate.occupied).dilate(1)
 
 
@@ -73,7 +72,7 @@ def hidden_by_unposed_robots(evidence: Sequence[Evidence], boxes_m: Sequence[Flo
 
 def not_cleared_past(evidence: Sequence[Evidence], hidden: Sequence[Voxels], grid: Grid) -> Voxels:
     """The space that no camera clears, once each has lost its say on what is `hidden` from it."""
-    return ~union((view.seen - view.marked - its for view, its in zip(evidence, hidden, strict=True)), grid.shape)
+    return ~union((view.clear - its for view, its in zip(evidence, hidden, strict=True)), grid.shape)
 
 
 def behind_unposed_robots(estimate: Estimate, not_cleared: Voxels, hidden: Sequence[Voxels], layout: Layout) -> Voxels:

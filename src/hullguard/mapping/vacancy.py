@@ -64,7 +64,7 @@ class Vacancy:
 
     @cached_property
     def could_hide_limbs(self) -> Voxels:
-        cleared = union((view.seen - view.marked for view in self._evidence), self._once.shape)
+        cleared = union((view.clear for view in self._evidence), self._once.shape)
         return self.doubtful & (self._suspect | ~cleared) & self._layout.passable
 
     @cached_property
@@ -91,11 +91,11 @@ class Vacancy:
         """Not clear in enough cameras. Without empty views it is empty, since nothing could ever settle the doubt."""
         if any((view.changed == NO_EMPTY_VIEW).any() for view in self._evidence):
             return Voxels.none(self._once.shape)
-        return self._unless_shown([view.seen - view.marked for view in self._evidence])
+        return self._unless_shown([view.clear for view in self._evidence])
 
     @cached_property
     def _suspect(self) -> Voxels:
-        unjudged = [view.seen - view.marked - view.as_empty for view in self._evidence]
+        unjudged = [view.clear - view.as_empty for view in self._evidence]
         return union([self._once, *unjudged], self._once.shape)
 
     def _unless_shown(self, shown: Sequence[Voxels]) -> Voxels:
