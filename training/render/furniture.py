@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from training.photos import Photo, Picture
-from training.render.meshes import Mesh, box, rod, turn
+from training.render.meshes import Mesh, box, rod, surface, turn
 
 
 class Paints:
@@ -56,6 +56,13 @@ def bed(rng: np.random.Generator, paints: Paints, height_m: float) -> list[Mesh]
     ]
     pillow = box((0.3 - length / 2, 0, height_m), (0.3, 0.45, rng.uniform(0.05, 0.14)), paints.any())
     return [*parts, pillow] if rng.random() < 0.6 else parts
+
+
+def linen(rng: np.random.Generator, paints: Paints) -> Mesh:
+    """A sheet with folds, and nobody under it."""
+    plan = (np.moveaxis(np.indices((48, 24)), 0, -1) / (47, 23) - 0.5) * rng.uniform((0.8, 0.5), (1.9, 0.9))
+    folds = np.abs(cv2.GaussianBlur(rng.normal(0, rng.uniform(0.02, 0.2), (48, 24)), (0, 0), 1.5))
+    return surface(np.dstack([plan, folds + 0.01]), paints.large_surface() if rng.random() < 0.6 else paints.colour())
 
 
 def chair(paints: Paints, height_m: float) -> list[Mesh]:

@@ -17,6 +17,7 @@ POSTURES = {
     "kneel": ((0, 85), (-5, 45), (90, 135)),
     "sit": ((-10, 25), (78, 92), (60, 105)),
     "lie": ((-3, 5), (0, 8), (0, 10)),
+    "hang": ((0, 0), (0, 0), (0, 0)),
     "curl": ((0, 30), (0, 60), (10, 100)),
 }
 
@@ -29,7 +30,7 @@ def joint_rotations(rng: np.random.Generator, posture: str) -> dict[str, Floats]
     for name in ("Spine", "Spine1", "Spine2"):
         rotations[name] = turn("yzx", 0.15 * lean, rng.normal(0, 5), rng.normal(0, 2))
     for side, sign in (("Left", 1), ("Right", -1)):
-        gesture = rng.random() < (0.25 if posture == "lie" else 0.55)
+        gesture = rng.random() < {"lie": 0.25, "hang": 0.0}.get(posture, 0.55)
         forward, sideways, elbow = rng.uniform((-15, 0, 0), (120, 70, 110) if gesture else (15, 10, 25))
         rotations[f"{side}UpLeg"] = turn("yx", -rng.uniform(*thighs) - 0.55 * lean, sign * rng.uniform(0, 12))
         rotations[f"{side}Leg"] = turn("y", rng.uniform(*knees))
@@ -64,6 +65,19 @@ class Avatar:
             body = body.moved((0, 0, 0), turn("xy", roll, -90))
         low, high = body.vertices.min(axis=0), body.vertices.max(axis=0)
         return body.moved(-np.append((low + high)[:2] / 2, low[2]))
+
+    def garment(self, rng: np.random.Generator) -> Mesh:
+        """Its clothes with nobody in them, hanging flat in the plane x = 0 from a hook at the origin."""
+        body, names = self.posed(rng, "hang"), self._arrays["joint_names"]
+        strongest = np.take_along_axis(self._arrays["skin_joints"], self._arrays["skin_weights"].argmax(1)[:, None], 1)
+        parts = ("Spine", "Hips", "Shoulder", "Arm", *["UpLeg"] * (rng.random() < 0.5))
+        cloth = np.array([any(part in name for part in parts) and "Fore" not in name for name in names])[
+            strongest[:, 0]
+        ]
+        x, y, z = (body.vertices - (0, 0, body.vertices[cloth, 2].max())).T
+        gathered = np.clip(rng.uniform(0.2, 1.0) - 2.5 * z, 0, rng.uniform(0.7, 1.05))
+        vertices = np.column_stack([0.25 * x + 0.015 * np.sin(rng.uniform(30, 70) * y), y * gathered, z])
+        return Mesh(vertices, body.normals, body.faces[cloth[body.faces].all(axis=1)], body.uv, body.texture)
 
     def _bones(self, rotations: dict[str, Floats]) -> Floats:
         """(joints, 3, 4): what each joint does to a point of the T pose. Parents come before their children."""

@@ -63,6 +63,9 @@ class RandomRoom:
                 centre = (distance, rng.uniform(-half, half), rng.uniform(0.9, 1.8))
                 size = rng.uniform((0.03, 0.3, 0.3), (0.12, 1.4, 2.0))
                 side.append(box(centre, size, paints.photo() if rng.random() < 0.35 else paints.any()))
+            for _ in range(rng.integers(3)):
+                hook_m = distance - 0.06, rng.uniform(-half, half), rng.uniform(1.5, 1.9)
+                side.append(self._avatars[rng.integers(len(self._avatars))].garment(rng).moved(hook_m))
             parts += [part.moved((0, 0, 0), turn("z", yaw)) for part in side]
         return parts
 
@@ -78,6 +81,8 @@ class RandomRoom:
             cover = self._paints.large_surface() if rng.random() < 0.5 else self._paints.colour()
             on_top = [body, *(blanket(rng, body, cover) if rng.random() < 0.3 else [])]
             parts += [part.moved((0, 0, height_m - 0.02)) for part in on_top]
+        elif rng.random() < 0.6:
+            parts.append(furniture.linen(rng, self._paints).moved((0, 0, height_m)))
         self.contents += [part.moved(np.append(position, 0), rotation) for part in parts]
         self._taken += [(position + along * rotation[:2, 0], 0.42) for along in (-0.7, 0, 0.7)]
 
