@@ -85,7 +85,8 @@ class Publisher(threading.Thread):
             stream = container.add_stream("h264", self.fps, options, width=shape[1], height=shape[0], pix_fmt="yuv420p")
             stream.codec_context.time_base, stream.codec_context.thread_count = Fraction(1, 1000), 1
             start_s, pts = time.monotonic(), -1
-            while not self._closing.wait(1 / self.fps) and (picture := self.picture()) is not None:
+            # A drawn walker jumps on the clock's ticks, so pictures from either side of one would disagree.
+            while not self._closing.wait(-time.time() % (1 / self.fps)) and (picture := self.picture()) is not None:
                 if picture.shape != shape:
                     return
                 frame = av.VideoFrame.from_ndarray(picture, "rgb24")

@@ -27,7 +27,7 @@ _EVEN = {"silhouettes": SilhouetteSettings(confidence=0.5)}  # as the simulated 
 
 def examples_of(seed: int) -> list[dict[str, Array]]:
     rng = np.random.default_rng(seed)
-    declared, error = rng.choice([1, 1, 1, 0.6, 0]), rng.choice([0, 0, 0, 0.15, 0.3, 0.6, 1.0])
+    declared, error = rng.choice([1, 1, 1, 0.6, 0, 0]), rng.choice([0, 0, 0, 0.15, 0.3, 0.6, 1.0])
     stage = RandomRoom.random(rng, int(rng.choice(CAMERA_COUNTS)), declared, error)
     grid = stage.room.grid
     extractor = FeatureExtractor(replace(stage.room, settings=stage.room.settings.model_copy(update=_EVEN)))
@@ -47,19 +47,20 @@ def examples_of(seed: int) -> list[dict[str, Array]]:
         robots = stage.scanners(rng, bodies * (rng.random() < 0.6))
         # Where they stood in the empty view.
         parked = Mesh.joined([robots, robots.moved(pose_matrix((*rng.normal(0, 0.3, 2), 0), (0, 0, 0)))])
-        observations = []
+        observations, known = [], declared or rng.random() < 0.5  # else they stand still, and nobody declared them
         for film, footprint in zip(films, footprints, strict=True):
             owners = film.owners(shown, robots)
             mask = noisy_mask(rng, owners, error_level, len(people), hard_edges) * (witnesses != "change")
             changed = noisy_change(rng, owners, change_level, len(people))
-            changed[footprint.of_robots(parked, ROBOT_EDGE_PX) > 0] = UNKNOWN
+            if known:
+                changed[footprint.of_robots(parked, ROBOT_EDGE_PX) > 0] = UNKNOWN
             if witnesses == "both" and rng.random() < 0.25:  # the person network skips this picture
                 mask = changed * (changed >= FAINT_LEVEL)
             observations.append(Observation(film.camera.name, 0.0, mask, None if witnesses == "person" else changed))
         true = np.any([np.zeros(grid.shape, bool), *(body.voxels(grid) for body in bodies)], axis=0)
         # Half of the time there is a last map, in which people stood a step away.
         earlier = np.roll(true, rng.integers(-3, 4, 2), (0, 1)) & (rng.random() < 0.5)
-        features = extractor.extract(observations, robots, Voxels.of(earlier)).features
+        features = extractor.extract(observations, robots if known else Mesh.joined([]), Voxels.of(earlier)).features
         if 0 < len(features.indices) <= MAX_CANDIDATES:
             arrays = {
                 "indices": features.indices.astype(np.int16),

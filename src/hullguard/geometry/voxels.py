@@ -98,14 +98,9 @@ class Voxels:
         """Grown along each axis by itself, which adds less at edges and corners than a box does."""
         return self.dilate((radius, 0, 0)) | self.dilate((0, radius, 0)) | self.dilate((0, 0, radius))
 
-    def extrude_up(self, steps: int) -> "Voxels":
-        """With all that lies up to `steps` above it."""
-        words = self.words.copy()
-        for _ in range(steps):
-            to_room_frame = words[:-1] >> _TOP
-            words |= words << _ONE
-            words[1:] |= to_room_frame
-        return Voxels(words & _everything(self.shape), self.shape)
+    def extrude(self, steps: int) -> "Voxels":
+        """With all that lies up to `steps` above it, or below it for a negative number."""
+        return Voxels(_extrude(self.words, steps) & _everything(self.shape), self.shape)
 
     def erode(self, radius: int | Shape) -> "Voxels":
         """The centres of the boxes that fit wholly in the set, and so in the grid."""
@@ -224,6 +219,19 @@ def _without(words: Array, others: Array) -> Array:
     for n in range(len(rest)):
         rest[n] = first[n] & ~second[n]
     return rest.reshape(words.shape)
+
+
+@kernel
+def _extrude(words: Array, steps: int) -> Array:
+    grown = words.copy().reshape(len(words), -1)
+    for _ in range(abs(steps)):
+        for n in range(len(grown)):  # each word before the one from which its last bit comes
+            w = len(grown) - 1 - n if steps > 0 else n
+            for i in range(grown.shape[1]):
+                grown[w, i] |= grown[w, i] << _ONE if steps > 0 else grown[w, i] >> _ONE
+            if n + 1 < len(grown):
+                grown[w] |= grown[w - 1] >> _TOP if steps > 0 else grown[w + 1] << _TOP
+    return grown.reshape(words.shape)
 
 
 @kernel

@@ -7,12 +7,12 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from hullguard.core.arrays import Array, Floats, Ints, Mask
+from hullguard.core.arrays import Array, Bools, Floats, Ints, Mask
 from hullguard.core.compute import kernel
 from hullguard.geometry.voxels import Voxels, at_least, union
 from hullguard.mapping import parameters
 from hullguard.mapping.visibility import Visibility
-from hullguard.perception.parameters import FAINT_LEVEL
+from hullguard.perception.parameters import FAINT_LEVEL, SURE_LEVEL
 from hullguard.room.grid import Grid
 
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -39,12 +39,17 @@ class Evidence:
     def clear(self) -> Voxels:
         return self.seen - self.marked
 
+    @cached_property
+    def near_person(self) -> Mask:
+        return cv2.dilate(self.person, _SQUARE, iterations=parameters.OUTLINE_PX)
+
     def marks_at(self, slots: Ints) -> tuple[int, int]:
         """How many of these voxels lie on a mark of the person witness, and how many on one of either witness."""
-        pixels = self.visibility.projection.pixels.ravel()[slots]
-        return int((self.person.ravel()[pixels] >= FAINT_LEVEL).sum()), int(
-            (self.mask.ravel()[pixels] >= FAINT_LEVEL).sum()
-        )
+        return int(self.on(self.person, slots).sum()), int(self.on(self.mask, slots).sum())
+
+    def on(self, mask: Mask, slots: Ints) -> Bools:
+        """Which of these voxels lie on a mark of the mask."""
+        return mask.take(self.visibility.projection.pixels.take(slots)) >= FAINT_LEVEL
 
     def stamp(self, slots: Ints, bits: Ints) -> Ints:
         """An image in which each pixel has the `bits` of all the voxels that cover it."""
@@ -52,10 +57,14 @@ class Evidence:
         _stamp(table.pixels, table.valid, table.px_per_m, table.grid.voxel_m, slots, bits, image)
         return image
 
-    def unexplained(self, body_slots: Ints) -> Voxels:
-        """The marked voxels behind silhouette pixels for which those of the bodies do not account."""
-        explained = self.stamp(body_slots, np.ones(len(body_slots), np.uint8))
-        rest = ((self.mask >= parameters.UNEXPLAINED_LEVEL) > explained).view(np.uint8)
+    def unexplained(self, body_slots: Ints, recognised: Bools) -> Voxels:
+        """The marked voxels behind silhouette pixels for which those of the bodies do not account. Only the
+        `recognised` ones account for the person witness's marks, or a machine would explain someone away."""
+        explained = self.stamp(body_slots, recognised.view(np.uint8) << 1 | 1)
+        wanted = (self.mask >= parameters.UNEXPLAINED_LEVEL).view(np.uint8) | (self.person >= SURE_LEVEL).view(
+            np.uint8
+        ) << 1
+        rest = (wanted > explained).view(np.uint8)
         return self.visibility.projection.cone(cv2.dilate(rest, _SQUARE)) & self.marked
 
 
@@ -85,8 +94,10 @@ class VoteCounts:
         """
         nearby = (self.agreed | expected).dilate(grid.steps(parameters.DISPUTED_REACH_M))
         disputed = self.disputed & (twice | (once & nearby)) | (self.outvoted & self.agreed.dilate(1))
-        # Furniture that nobody declared cuts a part off a body, whose rest then explains the other silhouettes.
-        disputed |= (self.disputed | self.outvoted) & expected.dilate(grid.steps(parameters.CUT_OFF_M))
+        # Furniture that nobody declared cuts the legs off a body, whose rest then explains the other silhouettes.
+        aside = grid.steps(parameters.CUT_OFF_ASIDE_M)
+        below = self.agreed.erode(1).extrude(-grid.steps(parameters.CUT_OFF_M)).dilate(aside)
+        disputed |= (self.disputed | self.outvoted) & below - self.agreed.dilate((aside, aside, 0))
         found = self.agreed | disputed | (self.not_cleared & once)
         return (found - enclosed) | (self.agreed | expected & self.not_cleared).dilate(
             grid.steps(parameters.UNSEEN_REACH_M), self.not_cleared - enclosed

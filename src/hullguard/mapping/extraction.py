@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from hullguard.core.compute import in_parallel
 from hullguard.core.observation import Observation
 from hullguard.geometry.mesh import Mesh
@@ -36,7 +38,10 @@ class FeatureExtractor:
         evidence = in_parallel(lambda seen: self.views[seen.camera].evidence(seen, robots), observations)
         votes = VoteCounts.of(evidence, grid)
         outline = slots_of((votes.agreed - votes.agreed.erode(1)).indices(), grid.shape)
-        unexplained = in_parallel(lambda view: view.unexplained(outline), evidence)
+        recognised = (
+            sum((view.on(view.near_person, outline) for view in evidence), np.zeros(len(outline), np.uint8)) >= 2
+        )
+        unexplained = in_parallel(lambda view: view.unexplained(outline, recognised), evidence)
         _, once, twice = at_least(unexplained, 2, grid.shape)
         candidates = votes.candidates(once, twice, expected, layout.enclosed, grid)
         return Extraction(evidence, votes, once, twice, Features.of(candidates, evidence, layout, grid))

@@ -92,6 +92,7 @@ class Fusion:
             keep_out.likely_voxels(estimate, expected, grid),
             keep_out.within_reach(estimate, not_cleared, layout, grid),
             keep_out.lone_parts(estimate, expected, layout, grid),
+            keep_out.cut_off(estimate, layout, grid),
             keep_out.entering(estimate, layout, grid),
             keep_out.beds(vacancy, layout, grid),
             unposed,

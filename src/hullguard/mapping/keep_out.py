@@ -41,6 +41,14 @@ def lone_parts(estimate: Estimate, expected: Voxels, layout: Layout, grid: Grid)
     return (bodies.dilate(grid.steps(parameters.LONE_PART_M), marked) & marked - estimate.occupied).dilate(1)
 
 
+def cut_off(estimate: Estimate, layout: Layout, grid: Grid) -> Voxels:
+    """A camera that clears the inside of a body is blocked by something undeclared. There, one mark is enough."""
+    if not (denied := (estimate.occupied - estimate.extraction.votes.not_cleared).erode(1)):
+        return denied
+    marked = union((view.marked for view in estimate.extraction.evidence), grid.shape) & layout.passable
+    return denied.dilate(grid.steps(parameters.ARM_REACH_M), marked).dilate(1)
+
+
 def entering(estimate: Estimate, layout: Layout, grid: Grid) -> Voxels:
     """The first foot or hand of someone who comes in is too small for any other rule, and may show in one camera."""
     features = estimate.extraction.features

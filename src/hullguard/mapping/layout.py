@@ -44,7 +44,7 @@ class Layout:
         known = (ever_seen.erode((0, 0, 1)) | doors) & open_space
         outside = _beyond(room) & sides & open_space
         passable = (known | outside).dilate(nx + ny + nz, open_space)
-        supported = (surfaces | Voxels.box(shape, (0, 0, 0), (nx, ny, 1))).extrude_up(grid.steps(parameters.STEP_M))
+        supported = (surfaces | Voxels.box(shape, (0, 0, 0), (nx, ny, 1))).extrude(grid.steps(parameters.STEP_M))
         beds = [obstacle.mesh.bounds for obstacle in room.obstacles if obstacle.kind == "bed"]
         over_beds = [
             np.array(
@@ -76,7 +76,7 @@ class Layout:
 
     @cached_property
     def _grounded(self) -> Voxels:
-        return self.supported.extrude_up(self.crouch[2])
+        return self.supported.extrude(self.crouch[2])
 
 
 def half_sides(size_m: tuple[float, float, float], grid: Grid) -> Shape:

@@ -29,8 +29,8 @@ STEP_M = 0.3
 
 # A voxel that some cameras clear is judged within this distance of an agreed body. Safer: higher.
 DISPUTED_REACH_M = 0.6
-# Within this distance of where a body just was, every disputed voxel is a candidate. Safer: higher.
-CUT_OFF_M = 0.2
+# Every disputed voxel is judged this far under an agreed body, and this far to its sides. Safer: higher, both.
+CUT_OFF_M, CUT_OFF_ASIDE_M = 0.8, 0.1
 # A voxel that no camera clears is judged within this distance of one. Safer: higher.
 UNSEEN_REACH_M = 0.3
 
