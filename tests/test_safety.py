@@ -103,17 +103,22 @@ def test_a_robot_that_is_faster_than_stated_needs_more_room(cell):
     assert staging.show(joints=at(1.7)).verdicts["r"].separation_m > stated_m + 0.5
 
 
-def test_a_stop_for_a_lost_person_holds_until_reset(cell, caplog):
-    staging, body = cell(), person(1.2, 0.5)
+@pytest.mark.parametrize("manual_restart", [False, True])
+def test_a_stop_for_a_lost_person_holds_until_their_space_is_clear_or_until_reset(cell, caplog, manual_restart):
+    staging, body = cell(manual_restart=manual_restart), person(1.2, 0.5)
     settled(staging, joints=at(2))
     settled(staging, body, joints=at(2))
     observe = staging.guard.observe
     for _ in range(2):
-        settled(staging.without_pictures(), joints=at(2), missed=[body])
+        occupancy = settled(staging.without_pictures(), joints=at(2), missed=[body])
+    assert [fault.kind for fault in occupancy.faults] == ["person_lost"]
     staging.guard.observe = observe
     for _ in range(2):
         occupancy = settled(staging, joints=at(2))
     assert not occupancy.keep_out.any()
+    if not manual_restart:
+        assert (occupancy.verdicts["r"].action, occupancy.faults) == ("run", ())
+        return
     assert (occupancy.verdicts["r"].action, [f.kind for f in occupancy.faults]) == ("stop", ["person_lost"])
     with caplog.at_level(logging.INFO, "hullguard"):
         staging.guard.confirm_empty("the night shift")

@@ -59,7 +59,7 @@ RESPONSES = {
         Consequence.STOP, "See that nobody is in the room, then confirm that it is empty."
     ),
     FaultKind.STALE_JOINTS: Response(Consequence.STOP, "Send every joint, in radians and metres, with every map."),
-    FaultKind.PERSON_LOST: Response(Consequence.STOP_UNTIL_RESET, "Look for them, then reset."),
+    FaultKind.PERSON_LOST: Response(Consequence.STOP_UNTIL_RESET, "Look for them. If the stop stays, reset."),
     FaultKind.HUNG: Response(Consequence.STOP, "Check the load on this computer."),
     FaultKind.CRASHED: Response(Consequence.STOP, "Read the log."),
     FaultKind.ENDED: Response(Consequence.STOP, "Start Hullguard again."),

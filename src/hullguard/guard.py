@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hullguard.core.arrays import Floats, Picture, as_point
-from hullguard.core.commands import Attach, Command, ConfirmEmpty, Detach, Interrupt, Reset
+from hullguard.core.commands import Accept, Attach, Command, ConfirmEmpty, Detach, Interrupt, Reset
 from hullguard.core.observation import Frame, Observation
 from hullguard.errors import HullguardError
 from hullguard.faults import Fault, FaultKind
@@ -39,7 +39,7 @@ PERSON_WITNESS_ALONE = (
     "Add footage of the empty room as empty/, or confirm that the room is empty."
 )
 # Raise it with any change to the state or to what is computed from it: a replay is exact only within one version.
-STATE_VERSION = 2
+STATE_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,8 @@ class Guard:
         self._commands: deque[Command] = deque()
         self._attached: set[tuple[str, str]] = set()
         self.last_commands: tuple[Command, ...] = ()  # those that the last step carried out
+        self._findings: list[str] = []
+        self._ids: list[int] = []  # of the last map's objects and persons
         self._confirmation: Confirmation | None = None
         self._bounds_warnings = short_bounds(room, self._method.entrances)
         self._backgrounds = self._observer.backgrounds if self._observer else None
@@ -96,7 +98,7 @@ class Guard:
         """What weakens the map without being a fault."""
         coming = self._backgrounds and any(isinstance(command, ConfirmEmpty) for command in self._commands.copy())
         alone = self._fusion and not self._has_empty_views and not coming
-        return self._bounds_warnings + [PERSON_WITNESS_ALONE] * bool(alone)
+        return self._bounds_warnings + self._findings + [PERSON_WITNESS_ALONE] * bool(alone)
 
     @property
     def state(self) -> GuardState:
@@ -153,6 +155,7 @@ class Guard:
             unposed_m=[self.robots.robot(name).swept_box_m for name in stale],
             robot_insides_m=self.robots.insides_m(without=stale),
             confirmed_s=self._confirmed_s(now_s),
+            accepted=[command.object_id for command in self.last_commands if isinstance(command, Accept)],
         )
         found = self._method.map(instant, self.room.walking_m_per_s * views.skew_s)
         noticed = [*views.faults, *(Fault(FaultKind.STALE_JOINTS, robot=name) for name in stale)]
@@ -163,7 +166,8 @@ class Guard:
         faults = tuple(dict.fromkeys([*noticed, *self._safety.held]))
         if not self.room.settings.stills:
             self._feed_back(found.regions, is_trustworthy(faults), posed=not stale)
-        self._log_changes(faults)
+        self._log_changes(faults, list(found.findings))
+        self._ids = [its.id for its in found.objects] + [its.id for its in found.persons]
         return self._occupancy(found, faults, verdicts, now_s)
 
     def halted(self, kind: FaultKind, now_s: float) -> Occupancy:
@@ -183,6 +187,15 @@ class Guard:
         self.command(
             ConfirmEmpty(operator, self._clock() if self._clock else self.regions.time_s if self.regions else None)
         )
+
+    def accept(self, object_id: int, operator: str = "an operator") -> None:
+        """Someone's word that nobody is in an object of the last map. It is refused, with a line in the log, while a
+        person is seen in it. It lapses when the object moves, changes or is touched."""
+        if self.room.settings.objects_as_persons:
+            raise HullguardError("No object can be accepted, since the room file says objects_as_persons = true.")
+        if isinstance(object_id, bool) or object_id not in self._ids:
+            raise HullguardError(f"The last map has no object {object_id!r}. Give an id from occupancy.objects.")
+        self.command(Accept(int(object_id), operator))
 
     def attach(self, robot: str, name: str, link: str, box_m: ArrayLike) -> None:
         """Add a tool or a payload: a box, as two corners in the link's frame. It replaces one of the same name."""
@@ -239,6 +252,8 @@ class Guard:
                 case ConfirmEmpty(operator):
                     log.warning("The room was confirmed to be empty by %r.", operator)
                     self._safety = self._safety.reset(FaultKind.PERSON_LOST)
+                case Accept(object_id, operator):
+                    log.warning("%r says that nobody is in object %d.", operator, object_id)
                 case Attach(robot, name, link, box_m):
                     laden = self.robots.robot(robot).without(name).with_attachment(name, link, box_m)
                     self.robots = self.robots.with_robot(laden)
@@ -303,14 +318,17 @@ class Guard:
             _clock=self._clock,
         )
 
-    def _log_changes(self, faults: tuple[Fault, ...]) -> None:
+    def _log_changes(self, faults: tuple[Fault, ...], findings: list[str]) -> None:
+        for finding in findings:
+            if finding not in self._findings:
+                log.warning("Warning: %s", finding)
         for fault in faults:
             if fault not in self._faults:
                 log.warning("Fault began: %s. %s", fault, fault.response.advice)
         for fault in self._faults:
             if fault not in faults:
                 log.info("Fault ended: %s.", fault)
-        self._faults = faults
+        self._faults, self._findings = faults, findings
 
     def _by_camera(self, observations: Iterable[Observation]) -> list[Observation | None]:
         views: dict[str, Observation | None] = dict.fromkeys(self.room.camera_names)

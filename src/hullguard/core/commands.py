@@ -17,6 +17,12 @@ class ConfirmEmpty:
 
 
 @dataclass(frozen=True)
+class Accept:
+    object_id: int
+    operator: str
+
+
+@dataclass(frozen=True)
 class Attach:
     robot: str
     name: str
@@ -35,4 +41,4 @@ class Interrupt:
     """The robots were stopped between two maps."""
 
 
-Command = Interrupt | Reset | ConfirmEmpty | Attach | Detach
+Command = Interrupt | Reset | ConfirmEmpty | Accept | Attach | Detach

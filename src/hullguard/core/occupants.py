@@ -1,6 +1,7 @@
 """The persons and the objects of one map."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from hullguard.core.arrays import Ints, Point
 
@@ -16,6 +17,15 @@ class Person:
     voxels: Ints = field(repr=False, compare=False)  # (n, 3) indices
 
 
+class ObjectKind(StrEnum):
+    """It decides how far robots keep away. docs/objects.md has the terms."""
+
+    POSSIBLE_PERSON = "possible_person"
+    STILL = "still"
+    SMALL = "small"
+    ACCEPTED = "accepted"
+
+
 @dataclass(frozen=True)
 class SceneObject:
     """Something that the empty room does not hold, and that is not known to be a person. It may hide one."""
@@ -26,3 +36,4 @@ class SceneObject:
     volume_l: float
     moving: bool
     voxels: Ints = field(repr=False, compare=False)
+    kind: ObjectKind = ObjectKind.POSSIBLE_PERSON

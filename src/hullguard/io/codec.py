@@ -9,15 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from hullguard.core.commands import Attach, ConfirmEmpty, Detach, Interrupt, Reset
-from hullguard.core.occupants import Person
+from hullguard.core.commands import Accept, Attach, ConfirmEmpty, Detach, Interrupt, Reset
+from hullguard.core.occupants import ObjectKind, Person
 from hullguard.faults import Fault, FaultKind
 from hullguard.geometry.lens import Lens
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels
 from hullguard.guard import GuardState
+from hullguard.mapping.custody import Custody
+from hullguard.mapping.furniture import Whereabouts
 from hullguard.mapping.fusion import FusionState
 from hullguard.mapping.memory import Loss
+from hullguard.mapping.objects import Thing, Things
+from hullguard.mapping.outline import Outline
 from hullguard.mapping.tracking import Track, Tracks
 from hullguard.mapping.vacancy import Sightings
 from hullguard.perception.health.agreement import Agreement
@@ -35,10 +39,11 @@ from hullguard.safety.limits import Pose
 
 # Recordings hold the first two kinds by their names and fields, so those must keep opening as they are.
 _ROOM = Camera, Grid, Joint, Lens, Link, Mesh, Motion, Obstacle, Robot
-_COMMANDS = Attach, ConfirmEmpty, Detach, Interrupt, Reset
+_COMMANDS = Accept, Attach, ConfirmEmpty, Detach, Interrupt, Reset
 _STATE = (
     *(GuardState, RobotStates, CameraState, TimingState, Agreement, SafetyState, Governor, Pose, Fault, FaultKind),
     *(FusionState, Tracks, Track, Person, Loss, Sightings, RegionsOfInterest, Candidate, Confirmation, Voxels),
+    *(Custody, Things, Thing, Outline, ObjectKind, Whereabouts),
 )
 _TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*_ROOM, *_COMMANDS, *_STATE, tuple)}
 _MAX_ARRAY_BYTES = 2**30

@@ -22,7 +22,12 @@ from hullguard.room.room import Room
 @dataclass(frozen=True, eq=False)
 class Body:
     voxels: Ints  # (n, 3)
-    recognised: bool  # by the person witness
+    person_share: float  # of its marks, those that the person witness makes
+    changed_share: float  # and those that the change witness makes
+
+    @property
+    def recognised(self) -> bool:
+        return self.person_share >= parameters.RECOGNISED_SHARE
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +68,7 @@ class Estimator:
         for rows, is_real in zip(groups, real, strict=True):
             probability[rows] *= 1 if is_real else parameters.GHOST_SHARE
         bodies = [body for body, is_real in zip(bodies, real, strict=True) if is_real]
-        judged = [Body(body, self._is_recognised(body, extraction)) for body in bodies]
+        judged = [Body(body, *self._shares(body, extraction)) for body in bodies]
         return Estimate(extraction, probability, judged, self._voxels(bodies))
 
     def _groups(self, features: Features, chosen: Bools) -> list[Ints]:
@@ -80,13 +85,12 @@ class Estimator:
         known &= features.supporting_views[rows].any()  # or a body would live on where nothing shows
         return bool(known or np.count_nonzero(sure) * self._grid.voxel_l >= parameters.SURE_BODY_L)
 
-    def _is_recognised(self, body: Ints, extraction: Extraction) -> bool:
+    def _shares(self, body: Ints, extraction: Extraction) -> tuple[float, float]:
         some = sample_of(body)
         slots = slots_of(some, self._grid.shape)
         counts = [view.marks_at(slots[view.seen.contains(some)]) for view in extraction.evidence]
-        return sum(person for person, _ in counts) >= parameters.RECOGNISED_SHARE * max(
-            sum(its for _, its in counts), 1
-        )
+        person, changed, either = map(sum, zip((0, 0, 0), *counts, strict=True))
+        return person / max(either, 1), changed / max(either, 1)
 
     def _voxels(self, bodies: list[Ints]) -> Voxels:
         return Voxels.at(self._grid.shape, np.concatenate([np.empty((0, 3), np.int32), *bodies]))

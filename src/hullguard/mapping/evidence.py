@@ -11,6 +11,7 @@ from hullguard.core.arrays import Array, Bools, Floats, Ints, Mask
 from hullguard.core.compute import kernel
 from hullguard.geometry.voxels import Voxels, at_least, union
 from hullguard.mapping import parameters
+from hullguard.mapping.projection import slots_of
 from hullguard.mapping.visibility import Visibility
 from hullguard.perception.parameters import FAINT_LEVEL, SURE_LEVEL
 from hullguard.room.grid import Grid
@@ -43,9 +44,9 @@ class Evidence:
     def near_person(self) -> Mask:
         return cv2.dilate(self.person, _SQUARE, iterations=parameters.OUTLINE_PX)
 
-    def marks_at(self, slots: Ints) -> tuple[int, int]:
-        """How many of these voxels lie on a mark of the person witness, and how many on one of either witness."""
-        return int(self.on(self.person, slots).sum()), int(self.on(self.mask, slots).sum())
+    def marks_at(self, slots: Ints) -> list[int]:
+        """How many of these voxels lie on a mark of the person witness, of the change witness, and of either."""
+        return [int(np.count_nonzero(self.on(mask, slots))) for mask in (self.person, self.changed, self.mask)]
 
     def on(self, mask: Mask, slots: Ints) -> Bools:
         """Which of these voxels lie on a mark of the mask."""
@@ -56,6 +57,11 @@ class Evidence:
         table, image = self.visibility.projection, np.zeros(self.mask.shape, bits.dtype)
         _stamp(table.pixels, table.valid, table.px_per_m, table.grid.voxel_m, slots, bits, image)
         return image
+
+    def covered_by(self, voxels: Voxels) -> Mask:
+        """1 at the pixels whose rays meet these voxels, whether or not something hides them."""
+        slots = slots_of((voxels - voxels.erode(1)).indices(), voxels.shape)
+        return cv2.morphologyEx(self.stamp(slots, np.ones(len(slots), np.uint8)), cv2.MORPH_CLOSE, _SQUARE)
 
     def unexplained(self, body_slots: Ints, recognised: Bools) -> Voxels:
         """The marked voxels behind silhouette pixels for which those of the bodies do not account. Only the

@@ -31,7 +31,15 @@ class FeatureExtractor:
         self._grid = room.grid
         views = in_parallel(lambda camera: CameraView(camera, room), room.cameras)
         self.views = dict(zip(room.camera_names, views, strict=True))
-        self.layout = Layout.of(room, union((view.visibility.unobstructed for view in views), room.grid.shape))
+        self.layout = self._layout_of(room)
+
+    def furnish(self, room: Room) -> None:
+        """Takes the same room with other obstacles."""
+        in_parallel(lambda view: view.furnish(room), self.views.values())
+        self.layout = self._layout_of(room)
+
+    def _layout_of(self, room: Room) -> Layout:
+        return Layout.of(room, union((view.visibility.unobstructed for view in self.views.values()), room.grid.shape))
 
     def extract(self, observations: Sequence[Observation], robots: Mesh, expected: Voxels) -> Extraction:
         grid, layout = self._grid, self.layout

@@ -7,14 +7,18 @@ import numpy as np
 
 from hullguard.core.arrays import Floats, Ints
 from hullguard.core.compute import kernel
-from hullguard.core.occupants import Person
+from hullguard.core.occupants import ObjectKind, Person
 from hullguard.geometry.voxels import Voxels, union
 from hullguard.mapping import keep_out, parameters
+from hullguard.mapping.custody import Custody
 from hullguard.mapping.estimate import Estimate, Estimator, sample_of
 from hullguard.mapping.evidence import Evidence
+from hullguard.mapping.furniture import Furniture, Whereabouts
 from hullguard.mapping.map import Map, MapInput
 from hullguard.mapping.memory import Loss, Memory
+from hullguard.mapping.objects import Instant, Objects, Things
 from hullguard.mapping.occluded import OccludedSpace
+from hullguard.mapping.outline import Witnessed
 from hullguard.mapping.tracking import Departure, Track, Tracker, Tracks
 from hullguard.mapping.vacancy import Sightings, Vacancy
 from hullguard.perception.parameters import MIN_CAMERAS
@@ -29,6 +33,8 @@ class FusionState:
     losses: list[Loss]
     sightings: dict[str, Sightings]
     last_s: float | None
+    things: Things
+    furniture: list[Whereabouts]
 
 
 class Fusion:
@@ -37,23 +43,34 @@ class Fusion:
     def __init__(self, room: Room) -> None:
         self._grid, self._walking_m_per_s, self._estimator = room.grid, room.walking_m_per_s, Estimator(room)
         self._remembers = room.settings.fusion.memory and not room.settings.stills
-        self.views, self._layout = self._estimator.extractor.views, self._estimator.extractor.layout
+        self._room, self.views = room, self._estimator.extractor.views
+        self._furniture = Furniture(room, self.views)
+        self._furnished = self._furniture.present
+        self._lay_out()
         self.entrances = self._layout.entrances
-        self._occluded, self._memory = OccludedSpace(self._layout), Memory(self._layout, room.grid)
-        self._tracker = Tracker(self._layout, room.grid, room.walking_m_per_s)
+        self._tells_objects_apart = self._remembers and not room.settings.objects_as_persons
         self._sightings: dict[str, Sightings] = {}
         self._last_s: float | None = None
 
     @property
     def state(self) -> FusionState:
         return FusionState(
-            self._occluded.middles, self._tracker.state, self._memory.losses, self._sightings, self._last_s
+            self._occluded.middles,
+            self._tracker.state,
+            self._memory.losses,
+            self._sightings,
+            self._last_s,
+            self._objects.state,
+            self._furniture.state,
         )
 
     @state.setter
     def state(self, state: FusionState) -> None:
         self._occluded.middles, self._tracker.state, self._memory.losses = state.occluded, state.tracks, state.losses
-        self._sightings, self._last_s = state.sightings, state.last_s
+        self._sightings, self._last_s, self._objects.state = state.sightings, state.last_s, state.things
+        self._furniture.state = state.furniture
+        self._furnish()
+        self._objects.hide()
 
     def carry(self, place: Voxels, steps: Ints) -> None:
         """Moves what is remembered in `place` by whole voxels."""
@@ -69,7 +86,7 @@ class Fusion:
         """`margin_m` is how far people may have walked between the oldest picture and the newest."""
         grid, layout, now_s = self._grid, self._layout, instant.time_s
         if not self._remembers:
-            self.state = FusionState(None, Tracks(), [], {}, None)
+            self.state = FusionState(None, Tracks(), [], {}, None, Things(), self._furniture.state)
         tracks = [*self._tracker.state.seen, *(loss.track for loss in self._memory.losses if loss.track)]
         expected = union((track.fullest for track in tracks if track.confirmed), grid.shape)
         estimate = self._estimator.estimate(instant, expected)
@@ -81,10 +98,11 @@ class Fusion:
             unposed = keep_out.behind_unposed_robots(estimate, not_cleared, hidden, layout)
             evidence = [replace(view, as_empty=view.as_empty - its) for view, its in zip(evidence, hidden, strict=True)]
         self._note_sightings(instant, evidence)
-        solid = grid.voxels_at(instant.robot_insides_m)
+        solid = grid.voxels_at(instant.robot_insides_m) | self._objects.solid
         vacancy = Vacancy(
             evidence, self._sightings, extraction.unexplained, extraction.unexplained_twice, layout, solid
         )
+        watched = self._last_s is not None and abs(now_s - self._last_s) <= parameters.MAX_WATCHED_GAP_S
         occluded = self._remember(instant, estimate, not_cleared - solid, near_bodies, vacancy)
         seen, remembered = self._tracker.state.seen, self._memory.spaces(vacancy)
         parts = [
@@ -94,7 +112,11 @@ class Fusion:
             keep_out.lone_parts(estimate, expected, layout, grid),
             keep_out.cut_off(estimate, layout, grid),
             keep_out.entering(estimate, layout, grid),
-            keep_out.beds(vacancy, layout, grid),
+            keep_out.beds(vacancy, self._objects.space(*ObjectKind), layout, grid),
+        ]
+        shown = union(parts, grid.shape)
+        parts = [
+            shown,
             unposed,
             occluded,
             self._memory.hidden_parts(seen, near_bodies, vacancy),
@@ -103,20 +125,53 @@ class Fusion:
         kept = keep_out.with_skew(union(parts, grid.shape), margin_m, grid)
         if len(evidence) < self.min_cameras:
             kept |= keep_out.too_few_cameras(layout)
+        # Each object keeps the terms that it had when the pictures were judged, since they were blind to it or not.
+        objects, still = self._objects.listed(), self._objects.space(ObjectKind.STILL)
+        harmless = self._objects.space(ObjectKind.SMALL, ObjectKind.ACCEPTED)
+        objects += [track.as_object() for track in seen if not track.is_person]
+        people = union((track.voxels for track in seen if track.is_person), grid.shape)
         persons = [track.body for track in seen if track.is_person] + self._memory.missing_persons(near_bodies)
         named = {track.body.id: (track, space) for track, space in remembered if track}
-        return Map(
-            probability=_dense(estimate, kept),
-            people=union((track.voxels for track in seen if track.is_person), grid.shape),
-            keep_out=kept,
+        pairs = zip(filter(None, instant.observations), extraction.evidence, strict=True)
+        views = {its.camera: Witnessed(self.views[its.camera], its, view) for its, view in pairs}
+        if self._tells_objects_apart:
+            hull = (extraction.votes.agreed | estimate.occupied) & shown
+            now = Instant(now_s, views, shown, hull, not_cleared, watched and len(views) >= self.min_cameras)
+            kept |= self._objects.update(now, kept, instant.confirmed_s is not None, instant.accepted)
+        if self._remembers:
+            self._furniture.update(views, confirmed=instant.confirmed_s is not None and not instant.unposed_m)
+        everything = kept | still | harmless
+        found = Map(
+            probability=_dense(estimate, everything),
+            people=people,
+            separated=kept,
+            still=still,
+            harmless=harmless,
             blind=~extraction.votes.seen,
             persons=tuple(sorted(persons, key=lambda person: person.id)),
-            objects=tuple(track.as_object() for track in seen if not track.is_person),
-            regions=self._regions(instant, evidence, kept),
+            objects=tuple(sorted(objects, key=lambda its: its.id)),
+            regions=self._regions(instant, evidence, everything),
+            findings=self._furniture.findings,
             occluded=union([occluded, unposed, *(space for track, space in remembered if not track)], grid.shape),
             lost={number: space for number, (_, space) in named.items()},
             missing={p.id for p in persons if not p.seen and now_s - named[p.id][0].last_seen_s > parameters.MISSING_S},
         )
+        self._furnish()
+        return found
+
+    def _furnish(self) -> None:
+        """Lays the room out again where furniture has gone or come back."""
+        if self._furnished != (present := self._furniture.present):
+            state, self._furnished = self.state, present
+            self._estimator.extractor.furnish(replace(self._room, obstacles=self._furniture.obstacles))
+            self._lay_out()
+            self.state = state
+
+    def _lay_out(self) -> None:
+        self._layout = layout = self._estimator.extractor.layout
+        self._occluded, self._memory = OccludedSpace(layout), Memory(layout, self._grid)
+        self._tracker = Tracker(layout, self._grid, self._walking_m_per_s)
+        self._objects = Objects(layout, self.views, self._tracker, self._memory)
 
     def _note_sightings(self, instant: MapInput, evidence: list[Evidence]) -> None:
         """A camera that is blind for a map starts its count again."""
@@ -140,7 +195,9 @@ class Fusion:
                 claimed.append(Departure(loss.middles, shrank=True))  # the match may be wrong, so what is unseen stays
             return loss.track if loss else None
 
-        departures, tracks = self._tracker.update(estimate.bodies, now_s, returning) + claimed, self._tracker.state.seen
+        lost = [loss.track for loss in self._memory.losses if loss.track]
+        departures = self._tracker.update(estimate.bodies, now_s, lost, returning) + claimed
+        tracks = self._tracker.state.seen
         since_s, self._last_s = self._last_s, now_s
         if instant.confirmed_s is not None and self._remembers:
             self._memory.losses, self._occluded.middles = [], Voxels.none(grid.shape)
@@ -163,8 +220,11 @@ class Fusion:
 
         confirmation = None if instant.confirmed_s is None else self._confirmation(instant, kept)
         candidates = tuple(candidate(track.body) for track in tracks)
+        occupied = kept | self._furniture.vacated  # the cameras still take it to hide whoever stands behind
         cameras = tuple(view.camera for view in evidence)
-        return RegionsOfInterest(now_s, candidates, instant.robots, cameras, occupied=kept, confirmation=confirmation)
+        return RegionsOfInterest(
+            now_s, candidates, instant.robots, cameras, occupied=occupied, confirmation=confirmation
+        )
 
     def _confirmation(self, instant: MapInput, kept: Voxels) -> Confirmation:
         """An operator's word makes objects part of the room, but not a person or anything that moves. It takes the
@@ -172,7 +232,7 @@ class Fusion:
         grid, now_s, tracks = self._grid, instant.time_s, self._tracker.state.seen
         plain = union((track.voxels for track in tracks if track.moving or track.is_person), grid.shape)
         for track in () if instant.unposed_m else tracks:  # a word that takes no views does not count
-            track.recognised_maps *= track.recognised_s == now_s
+            track.custody = track.custody if track.recognised else Custody()
         return Confirmation(now_s, plain.dilate(grid.steps(parameters.ARM_REACH_M), kept))
 
 

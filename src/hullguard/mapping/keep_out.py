@@ -57,9 +57,9 @@ def entering(estimate: Estimate, layout: Layout, grid: Grid) -> Voxels:
     return (marked & doorways).dilate(grid.steps(parameters.LONE_PART_M), marked).dilate(1)
 
 
-def beds(vacancy: Vacancy, layout: Layout, grid: Grid) -> Voxels:
-    """A patient may be covered from the start, so a bed is taken until it is shown to be empty."""
-    if not (layout.beds and (taken := layout.beds & vacancy.possibly_occupied)):
+def beds(vacancy: Vacancy, objects: Voxels, layout: Layout, grid: Grid) -> Voxels:
+    """A patient may be covered from the start, so a bed is taken until it is shown to hold `objects` at most."""
+    if not (layout.beds and (taken := layout.beds & vacancy.possibly_occupied - objects)):
         return Voxels.none(grid.shape)
     return taken.dilate(grid.steps(parameters.ARM_REACH_M), vacancy.doubtful & layout.beds).dilate(1)
 

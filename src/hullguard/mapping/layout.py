@@ -66,6 +66,11 @@ class Layout:
         """Where the middle of someone who has just come in can be."""
         return self.entrances.dilate(self.crouch, self.passable)
 
+    @cached_property
+    def skin(self) -> Voxels:
+        """Where something flat lies: on the floor, or on an obstacle."""
+        return self.surfaces.dilate_cross(1) | Voxels.box(self.grid.shape, (0, 0, 0), (*self.grid.shape[:2], 1))
+
     def crouch_middles(self, space: Voxels) -> Voxels:
         """Where in it a whole person fits. They need something to stand on, which air near the ceiling lacks."""
         fits = (space & self.passable).erode(self.crouch)

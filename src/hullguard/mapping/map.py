@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -22,13 +23,16 @@ class MapInput:
     unposed_m: Sequence[Floats] = ()  # for each robot whose pose is not known now, the (2, 3) box that it can reach
     robot_insides_m: Floats = field(default_factory=lambda: np.empty((0, 3)))  # points at which nobody can be
     confirmed_s: float | None = None  # when an operator said that the room is empty, if this map is the first since
+    accepted: Sequence[int] = ()  # the objects that an operator has accepted since the last map
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Map:
     probability: Floats
     people: Voxels
-    keep_out: Voxels
+    separated: Voxels  # the part of `keep_out` that gets a person's terms
+    still: Voxels  # the part that holds still objects
+    harmless: Voxels  # the part that holds small and accepted ones
     blind: Voxels
     persons: tuple[Person, ...]
     objects: tuple[SceneObject, ...] = ()
@@ -36,6 +40,11 @@ class Map:
     occluded: Voxels  # the part of `keep_out` that may hold someone unknown
     lost: Mapping[int, Voxels] = field(default_factory=dict)  # by id, the part that is kept for someone who is not seen
     missing: Collection[int] = ()  # those of them who have been gone for longer than a moment
+    findings: Sequence[str] = ()  # where the room file seems to be out of date
+
+    @cached_property
+    def keep_out(self) -> Voxels:
+        return self.separated | self.still | self.harmless
 
     @classmethod
     def of_nothing_known(cls, grid: Grid, time_s: float) -> "Map":
@@ -43,7 +52,9 @@ class Map:
         return cls(
             probability=np.zeros(grid.shape, np.float32),
             people=nothing,
-            keep_out=~nothing,
+            separated=~nothing,
+            still=nothing,
+            harmless=nothing,
             blind=~nothing,
             persons=(),
             regions=RegionsOfInterest(time_s),

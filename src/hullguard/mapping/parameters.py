@@ -121,5 +121,43 @@ STILL_TAKEN_SHARE = 0.1
 MERGED_SHARE = 0.3
 # A body is a person where the person witness makes this share of its marks. Safer: lower.
 RECOGNISED_SHARE = 0.4
-# After this many such maps, it stays one. Fewer may be a wrong guess. Safer: lower.
-RECOGNISED_MAPS = 3
+# After this many such maps, and this long, it stays one. Less may be a wrong guess. Safer: lower, both.
+RECOGNISED_MAPS, RECOGNISED_S = 3, 0.35
+# A person of at most this volume who walks this far has nobody else with them. Safer: lower, higher.
+ONE_PERSON_L, SINGLE_WALK_M = 240.0, 1.0
+# Under this share of marks by the change witness, a body is in the empty views too. Safer: lower.
+CHANGED_SHARE = 0.1
+
+# Furniture
+
+# A piece has gone when this share of its lower half has changed in every camera, or this share if it is movable. It is
+# back when one camera shows under the last. Safer: lower, all three.
+GONE_SHARE, MOVED_SHARE, BACK_SHARE = 0.5, 0.25, 0.1
+# One mesh is split into at most this many pieces, and a rest. Safer: neither.
+MAX_PIECES = 24
+
+# Objects
+
+# A body comes by itself once it has moved this far alone. It is not alone if the person witness makes this share of its
+# marks, or sees someone whose centre is this near. Safer: lower, higher, lower.
+BY_ITSELF_M, ACCOMPANIED_SHARE, PUSHING_M = 1.2, 0.15, 1.3
+# A moving body of this length and volume may carry a patient. Safer: lower, both.
+STRETCHER_M, STRETCHER_L = 2.0, 300.0
+# A thing is judged after it has been left at rest for this long. Safer: higher.
+SETTLING_S = 0.75
+# At most this many things are taken up in one map, which bounds its time. Safer: neither.
+NEW_THINGS_A_MAP = 2
+# A thing stirs when this area, summed over the cameras, goes from this level to clear or back. Safer: lower, both.
+STIRRED_M2, STIRRED_LEVEL = 0.02, 200
+# A head shows this area. Safer: lower.
+HEAD_M2 = 0.03
+# The middles of head-sized lumps span this much in the hull of an infant of 10 x 15 x 45 cm. Safer: lower.
+INFANT_M = 0.4
+# This share of a thing decides where it came from, and whether it is on a bed. Safer: neither.
+ORIGIN_SHARE = 0.2
+# Someone could lie in a thing of this length. Safer: lower.
+BED_LENGTH_M = 1.6
+# A thing is flat if under this area of it, summed over the cameras, shows beyond its lowest layer. Safer: lower.
+RAISED_M2 = 0.03
+# Clothes on a hook fill at most this volume. Safer: lower.
+HANGING_L = 120.0

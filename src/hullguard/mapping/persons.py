@@ -9,6 +9,8 @@ from hullguard.core.occupants import Person
 from hullguard.mapping import parameters
 from hullguard.room.grid import Grid
 
+_DIRECTIONS = np.array([[1, 0, 0.5**0.5, 0.5**0.5], [0, 1, 0.5**0.5, -(0.5**0.5)]])
+
 
 def split_bodies(indices: Ints, grid: Grid) -> list[Ints]:
     """The rows of the (n, 3) voxel `indices` that make up each person, largest first. Specks belong to nobody."""
@@ -33,6 +35,11 @@ def describe(identity: int, indices: Ints, grid: Grid) -> Person:
     return Person(
         identity, as_point(centre), (as_point(low), as_point(high)), volume_l, (0.0, 0.0, 0.0), True, read_only(indices)
     )
+
+
+def length_m(indices: Ints, grid: Grid) -> float:
+    """Its longest extent in plan, to within 8%."""
+    return float(np.ptp(indices[:, :2] @ _DIRECTIONS, axis=0).max()) * grid.voxel_m
 
 
 def find_persons(indices: Ints, grid: Grid) -> tuple[Person, ...]:

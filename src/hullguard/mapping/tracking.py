@@ -10,9 +10,10 @@ from hullguard.core.arrays import Floats, as_point
 from hullguard.core.occupants import Person, SceneObject
 from hullguard.geometry.voxels import Voxels
 from hullguard.mapping import parameters
+from hullguard.mapping.custody import Custody, claim
 from hullguard.mapping.estimate import Body
 from hullguard.mapping.layout import Layout
-from hullguard.mapping.persons import describe
+from hullguard.mapping.persons import describe, length_m
 from hullguard.room.grid import Grid
 
 
@@ -24,12 +25,13 @@ class Track:
     voxels: Voxels
     fullest: Voxels  # the most that was seen of it since it last moved on
     largest_l: float = 0.0
-    recognised_maps: int = 0  # in which the person witness saw it
-    recognised_s: float = -math.inf  # the last of them
+    recognised: bool = False  # by the person witness, when it was last seen
+    changed: bool = True  # whether the change witness marked it then
+    custody: Custody = field(default_factory=Custody)
 
     @property
     def is_person(self) -> bool:
-        return self.recognised_s == self.last_seen_s or self.recognised_maps >= parameters.RECOGNISED_MAPS
+        return self.recognised or self.custody.holds_a_person
 
     @property
     def moving(self) -> bool:
@@ -65,6 +67,7 @@ class Departure:
 class Tracks:
     seen: list[Track] = field(default_factory=list)
     last_id: int = 0
+    last_token: int = 0
 
 
 class Tracker:
@@ -74,9 +77,9 @@ class Tracker:
         self.state = Tracks()
 
     def update(
-        self, bodies: Sequence[Body], now_s: float, returning: Callable[[Person], Track | None]
+        self, bodies: Sequence[Body], now_s: float, lost: Sequence[Track], returning: Callable[[Person], Track | None]
     ) -> list[Departure]:
-        """`returning` names a new body after a lost one."""
+        """`returning` names a new body after one of the `lost`."""
         found = [describe(0, body.voxels, self._grid) for body in bodies]
         owners = self.associate(found, [body.recognised for body in bodies], now_s)
         departures = [
@@ -86,15 +89,70 @@ class Tracker:
             for track in self.state.seen
             if track not in owners.values()
         ]
-        self.state.seen = []
+        elapsed_s = min((abs(now_s - track.last_seen_s) for track in self.state.seen), default=0.0)
+        estates, self.state.seen = self._estates(found, owners), []
         for number, (body, person) in enumerate(zip(bodies, found, strict=True)):
             track = owners.get(number) or returning(person) or self.start_track(person, now_s)
+            track.custody.inherit(estates[number] + [track.custody.tokens] * (number not in owners))
+            if track.moving and body.person_share < parameters.ACCOMPANIED_SHARE and _is_alone(person, found, bodies):
+                track.custody.alone_m += math.dist(track.body.centre_m[:2], person.centre_m[:2])
             departures += self._renew(track, person, now_s)
-            if body.recognised:
-                track.recognised_maps, track.recognised_s = track.recognised_maps + 1, now_s
+            track.recognised, track.changed = body.recognised, body.changed_share >= parameters.CHANGED_SHARE
+            track.custody.recognised_maps += body.recognised
             self.state.seen.append(track)
         self.state.seen.sort(key=lambda track: track.body.id)
+        self._claim([*lost, *(departure.vanished for departure in departures if departure.vanished)], elapsed_s)
         return departures
+
+    def set_aside(self, body: Person, named_after: Track | None, tracks: Sequence[Track]) -> Track:
+        """Stops following `tracks`, and returns one for the body that they make up, with nobody in it."""
+        self.state.seen = [track for track in self.state.seen if track not in tracks]
+        track = self.start_track(body, -math.inf)
+        track.body = replace(track.body, id=(named_after or track).body.id, velocity_m_per_s=(0.0, 0.0, 0.0))
+        return track
+
+    def take_back(self, track: Track, now_s: float) -> None:
+        track.first_seen_s, track.last_seen_s, track.largest_l = now_s, now_s, track.body.volume_l
+        self.state.seen.append(track)
+
+    def _estates(self, found: Sequence[Person], owners: dict[int, Track]) -> list[list[dict[int, bool]]]:
+        """For each body, the tokens of the tracks out of which it may have come."""
+        estates: list[list[dict[int, bool]]] = [[] for _ in found]
+        for track in (track for track in self.state.seen if track.custody.tokens):
+            near = track.voxels.dilate(self._grid.steps(parameters.OWN_SPACE_M))
+            heirs = {number for number, person in enumerate(found) if near.contains(person.voxels).any()}
+            # A name may jump to a newcomer, but someone who was standing there does not.
+            if track.moving or not heirs:
+                heirs |= {number for number, owner in owners.items() if owner is track}
+            for number in heirs:
+                estates[number].append(track.custody.tokens)
+        return estates
+
+    def _claim(self, lost: Sequence[Track], elapsed_s: float) -> None:
+        """Someone is plainly a person if the person witness keeps saying so, or if they walk by themselves."""
+        claimants, others = [], [track.custody for track in lost if track not in self.state.seen]
+        for track in self.state.seen:
+            custody, body = track.custody, track.body
+            recognised = track.recognised and custody.recognised_maps >= parameters.RECOGNISED_MAPS
+            recognised &= track.last_seen_s - track.first_seen_s >= parameters.RECOGNISED_S
+            # Parts of one body are taken for people now and then, and their tokens must not add up for ever.
+            if recognised and track.moving and body.volume_l <= parameters.ONE_PERSON_L:
+                custody.single_m += math.hypot(*body.velocity_m_per_s) * elapsed_s
+            else:
+                custody.single_m = 0.0
+            if recognised or (track.moving and custody.alone_m >= parameters.BY_ITSELF_M):
+                claimants.append((custody, recognised))
+            else:
+                others.append(custody)
+            # A bed that is wheeled in may hold a patient, who may then be moved across under their cover.
+            large = track.moving and body.volume_l >= parameters.STRETCHER_L and all(custody.tokens.values())
+            if large and length_m(body.voxels, self._grid) >= parameters.STRETCHER_M:
+                custody.tokens[self._new_token()] = False
+        claim(claimants, others, iter(self._new_token, None))
+
+    def _new_token(self) -> int:
+        self.state.last_token += 1
+        return self.state.last_token
 
     def associate(self, found: Sequence[Person], recognised: Sequence[bool], now_s: float) -> dict[int, Track]:
         """Nearest pairs first. A difference in size or kind counts as distance, so a fragment takes nobody's name."""
@@ -148,3 +206,10 @@ class Tracker:
             return []
         track.fullest = track.voxels
         return [Departure(earlier, shrank=len(person.voxels) < parameters.SPLIT_SHARE * len(earlier))]
+
+
+def _is_alone(body: Person, found: Sequence[Person], bodies: Sequence[Body]) -> bool:
+    return not any(
+        its.recognised and math.dist(other.centre_m[:2], body.centre_m[:2]) <= parameters.PUSHING_M
+        for other, its in zip(found, bodies, strict=True)
+    )

@@ -28,15 +28,27 @@ class CameraView:
         knots = [0, room.settings.silhouettes.confidence * 255, 255], [0, 127.6, 255]
         self._levels = np.interp(np.arange(256), *knots).round().astype(np.uint8)
         self._evidence = LastResult(self._made, _same)
+        self.objects: Mask | None = None  # 1 where an object at rest may show
+
+    def furnish(self, room: Room) -> None:
+        self.visibility.furnish(room.obstacles)
+        self._evidence = LastResult(self._made, _same)
 
     def evidence(self, observation: Observation, robots: Mesh) -> Evidence:
+        person, changed = self.masks(observation)
+        if self.objects is not None:
+            person, changed = _without(person, changed, self.objects)
+        return self._evidence((person, changed, robots))
+
+    def masks(self, observation: Observation) -> tuple[Mask, Mask]:
+        """The person witness's and the change witness's."""
         size_wh = self.visibility.size_wh
         person = resized(cv2.LUT(observation.mask, self._levels), size_wh)
         if observation.changed is None:
             changed = np.full_like(person, NO_EMPTY_VIEW)
         else:
             changed = cv2.resize(observation.changed, size_wh, interpolation=cv2.INTER_NEAREST_EXACT)
-        return self._evidence((person, changed, robots))
+        return person, changed
 
     def _made(self, masks: _Masks) -> Evidence:
         (person, changed, robots), visibility = masks, self.visibility
@@ -64,6 +76,17 @@ class CameraView:
         if pixels.all():
             return projection.in_view
         return projection.cone(pixels.view(np.uint8)) if pixels.any() else Voxels.none(projection.grid.shape)
+
+
+def _without(person: Mask, changed: Mask, objects: Mask) -> tuple[Mask, Mask]:
+    """A pixel that shows an object proves nothing, like one that shows a robot. Someone who passes it still shows."""
+    marked, inside = person >= FAINT_LEVEL, objects > 0
+    own = marked & inside
+    if own.any():
+        parts = cv2.connectedComponents(marked.view(np.uint8))[1]
+        own[own] = ~np.isin(parts[own], parts[marked > inside])
+    blind = own | inside & (changed >= parameters.FAINT_CHANGE_LEVEL)
+    return person * ~own, np.where(blind, np.uint8(UNKNOWN), changed)
 
 
 def _same(a: _Masks, b: _Masks) -> bool:

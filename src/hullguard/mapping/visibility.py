@@ -1,5 +1,7 @@
 """Which voxels one camera can see, past the furniture and the robots."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,7 @@ from hullguard.mapping.parameters import VISIBLE_DEPTH_SHARE
 from hullguard.mapping.projection import Projection
 from hullguard.room.camera import Camera
 from hullguard.room.coverage import mask_size
+from hullguard.room.obstacle import Obstacle
 from hullguard.room.room import Room
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -22,10 +25,13 @@ class Visibility:
         self.camera, self.size_wh = camera, mask_size(camera, room.grid)
         self.projection = Projection(camera, room.grid, self.size_wh, margin_m)
         self.raster = Raster(camera.lens, self.size_wh)
-        depth_m = self.depth_m(Mesh.joined([obstacle.mesh for obstacle in room.obstacles if obstacle.hides]))
         self.ignored = room.ignored_pixels(camera, self.size_wh)
-        depth_m[self.ignored > 0] = -1.0
-        self.unobstructed = self.projection.in_view - self._behind(depth_m)
+        self.furnish(room.obstacles)
+
+    def furnish(self, obstacles: Sequence[Obstacle]) -> None:
+        self.furniture_m = self.depth_m(Mesh.joined([obstacle.mesh for obstacle in obstacles if obstacle.hides]))
+        self.furniture_m[self.ignored > 0] = -1.0
+        self.unobstructed = self.projection.in_view - self._behind(self.furniture_m)
         self._visible = LastResult(self._past, Mesh.equals)
 
     def visible(self, robots: Mesh) -> Voxels:

@@ -53,7 +53,9 @@ class Vote:
         return Map(
             probability=levels * np.float32(1 / 255),
             people=people,
-            keep_out=keep_out,
+            separated=keep_out,
+            still=Voxels.none(self._grid.shape),
+            harmless=Voxels.none(self._grid.shape),
             blind=~union(views, shape),
             persons=persons,
             regions=RegionsOfInterest(instant.time_s, robots=instant.robots),

@@ -19,6 +19,7 @@ _DETAIL_M = 0.01
 class Obstacle:
     kind: ObstacleKind
     mesh: Mesh  # in the room's frame
+    movable: bool = False
 
     @property
     def hides(self) -> bool:
@@ -34,7 +35,7 @@ class Obstacle:
 def load_obstacle(settings: ObstacleSettings, grid: Grid) -> Obstacle:
     pose = pose_matrix(settings.position_m, settings.rpy_deg)
     if settings.box_m:
-        return Obstacle(settings.kind, Mesh.box(*settings.box_m).moved(pose))
+        return Obstacle(settings.kind, Mesh.box(*settings.box_m).moved(pose), settings.movable)
     assert settings.mesh is not None
     path, mesh = settings.mesh, read_mesh(settings.mesh)
     mesh = Mesh(mesh.vertices * METRES[settings.unit], mesh.faces)
@@ -55,4 +56,4 @@ def load_obstacle(settings: ObstacleSettings, grid: Grid) -> Obstacle:
     low, high = placed[up].bounds
     if (low > grid.bounds_m[1] + 20).any() or (high < grid.bounds_m[0] - 20).any():
         raise RoomError(f"{path}: lies more than 20 m from the room. Check its unit and position_m.")
-    return Obstacle(settings.kind, placed[up].simplified(_DETAIL_M))
+    return Obstacle(settings.kind, placed[up].simplified(_DETAIL_M), settings.movable)

@@ -40,6 +40,7 @@ class ObstacleSettings(Pose):
     mesh: ExistingPath | None = None
     box_m: Box | None = None
     kind: ObstacleKind = "furniture"
+    movable: bool = False
     unit: Unit = "m"
     up: Literal["y", "z"] | None = None
 
@@ -53,6 +54,8 @@ class ObstacleSettings(Pose):
             raise ValueError("give either mesh or box_m")
         if self.box_m and (self.unit != "m" or self.up):
             raise ValueError("unit and up belong to a mesh; box_m is in metres, with z up")
+        if self.movable and self.kind not in ("furniture", "bed"):
+            raise ValueError("only furniture and beds can be movable")
         return self
 
 
@@ -106,6 +109,8 @@ class RoomSettings(Table):
     live: bool = False
     valid_s: Annotated[Number, Field(ge=0.02, le=2)] = 0.25
     method: Method = "fusion"
+    objects_as_persons: bool = False
+    manual_restart: bool = False
     cameras: dict[str, CameraSettings] = Field(default_factory=dict)
     obstacles: tuple[ObstacleSettings, ...] = ()
     robots: tuple[RobotSettings, ...] = ()

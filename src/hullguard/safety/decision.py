@@ -22,6 +22,7 @@ class SafetyState:
     governors: Mapping[str, Governor] = field(default_factory=dict)  # by robot
     poses: Mapping[str, Pose] = field(default_factory=dict)  # by robot, at the last map
     held: tuple[Fault, ...] = ()  # stops that need a reset
+    lost: Mapping[str, list[int]] = field(default_factory=dict)  # by robot: for whom `person_lost` holds it
 
     def reset(self, kind: FaultKind | None = None) -> "SafetyState":
         """Without the held stops of one kind, or of all."""
@@ -46,21 +47,27 @@ def decide(
     stills, until_s = room.settings.stills, now_s + room.settings.valid_s
     latching = [fault for fault in faults if fault.response.consequence is Consequence.STOP_UNTIL_RESET and not stills]
     held, governors, poses, verdicts = dict.fromkeys([*state.held, *latching]), {}, dict(state.poses), {}
+    lost = {}
     for config in room.settings.robots:
-        name, limits = config.name, [_POSE_UNKNOWN]
+        name, limits, person_lost = config.name, [_POSE_UNKNOWN], Fault(FaultKind.PERSON_LOST, robot=config.name)
+        lost[name] = [who for who in state.lost.get(name, ()) if who in found.lost and person_lost in held]
         if robots.known(name):
             # The map's age counts here and only here; so does the time for which this verdict will be obeyed.
             delay_s = until_s - min(captured_s, robots.reported_s(name)) + room.link_delay_s
             judged = SpeedLimits(room, config, found, robots, state.poses.get(name), delay_s=delay_s, now_s=now_s)
             limits, poses[name] = judged.all(), Pose(now_s, robots.values[name])
-            if limits[0].scale == 0 and judged.stopped_for_someone_lost():
-                held[Fault(FaultKind.PERSON_LOST, robot=name)] = None
+            if limits[0].scale == 0:
+                lost[name] = sorted({*lost[name], *judged.stopped_for_the_lost()})
+        if lost[name]:
+            held[person_lost] = None
+        elif not room.settings.manual_restart:
+            held.pop(person_lost, None)
         stops = [fault for fault in (*faults, *held) if fault.stops and fault.robot in (None, name)]
         allowed = 0.0 if stops else min(limit.scale for limit in limits)
         resume_s = 0.0 if stills else config.separation.resume_s
         governors[name] = state.governors.get(name, Governor()).after(allowed, now_s, resume_s)
         verdicts[name] = _verdict(governors[name].scale, limits, stops, until_s)
-    return SafetyState(governors, poses, tuple(held)), verdicts
+    return SafetyState(governors, poses, tuple(held), lost), verdicts
 
 
 def _verdict(scale: float, limits: Sequence[Limit], stops: Sequence[Fault], until_s: float) -> Verdict:

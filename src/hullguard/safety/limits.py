@@ -1,11 +1,11 @@
-"""How fast one map lets one robot move: for the patient, and for everyone else."""
+"""How fast one map lets one robot move: for the patient, for everyone else, and for objects."""
 
 import math
 from dataclasses import dataclass, replace
 
 from hullguard.core.arrays import Floats
 from hullguard.geometry.distance import column_boxes
-from hullguard.geometry.voxels import Voxels, union
+from hullguard.geometry.voxels import Voxels
 from hullguard.mapping.map import Map
 from hullguard.room.robot_states import RobotStates
 from hullguard.room.room import Room
@@ -65,8 +65,8 @@ class SpeedLimits:
             self._patient = find_patient(found, zone_m, room.grid)
 
     def all(self) -> list[Limit]:
-        """The limit for everyone but the patient, then the patient's if there is one."""
-        keep_out, patient, mode = self._found.keep_out, self._patient, self._config.patient_mode
+        """The limit for everyone but the patient comes first."""
+        keep_out, patient, mode = self._found.separated, self._patient, self._config.patient_mode
         clearance = self._surface.clearance(
             self._values, self._boxes(keep_out - patient.space if patient else keep_out)
         )
@@ -76,16 +76,38 @@ class SpeedLimits:
             separation_m=self._separation.distance_m(self._full_m_per_s),
             reason="someone is near",
         )
-        return [usual, self._for_patient(patient, mode, usual.separation_m)] if patient and mode else [usual]
+        limits, terms = [usual], self._config.separation
+        if patient and mode:
+            limits.append(self._for_patient(patient, mode, usual.separation_m))
+        if self._found.still:
+            limit = self._for_objects(self._found.still, parameters.STILL_OBJECT_M, "a still object is near")
+            if not limit.clearance.distance_m >= usual.separation_m:
+                limit = replace(limit, scale=min(limit.scale, parameters.STILL_OBJECT_M_PER_S / self._full_m_per_s))
+            limits.append(replace(limit, separation_m=max(limit.separation_m, usual.separation_m)))
+        if self._found.harmless:
+            margin_m = parameters.SMALL_OBJECT_M + terms.map_error_m + terms.robot_error_m
+            limits.append(self._for_objects(self._found.harmless, margin_m, "an object is near"))
+        return limits
 
-    def stopped_for_someone_lost(self) -> bool:
-        """Whether the space of those who have been missing for a while would stop the robot by itself."""
+    def stopped_for_the_lost(self) -> list[int]:
+        """Those who have been missing for a while, and whose space would stop the robot by itself."""
         found, patient_id = self._found, self._patient and self._patient.id
-        missing = [space for who, space in found.lost.items() if who in found.missing and who != patient_id]
-        if not missing:
-            return False
-        clearance = self._surface.clearance(self._values, self._boxes(union(missing, self._grid.shape)))
-        return self._separation.speed_m_per_s(clearance.distance_m) == 0
+        clearances = {
+            who: self._surface.clearance(self._values, self._boxes(space))
+            for who, space in found.lost.items()
+            if who in found.missing and who != patient_id
+        }
+        return [who for who, its in clearances.items() if self._separation.speed_m_per_s(its.distance_m) == 0]
+
+    def _for_objects(self, space: Voxels, margin_m: float, reason: str) -> Limit:
+        separation = replace(self._separation, human_m_per_s=0.0, margin_m=margin_m)
+        clearance = self._surface.clearance(self._values, self._boxes(space))
+        return Limit(
+            scale=separation.speed_m_per_s(clearance.distance_m) / self._full_m_per_s,
+            clearance=clearance,
+            separation_m=separation.distance_m(self._full_m_per_s),
+            reason=reason,
+        )
 
     def _for_patient(self, patient: Patient, mode: PatientMode, usual_m: float) -> Limit:
         terms = self._config.separation.model_copy(

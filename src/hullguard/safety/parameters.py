@@ -8,6 +8,14 @@ HAND_REACH_M = 0.5
 # A robot's speed is measured only between maps this far apart, since jitter would swamp less. Safer: lower.
 MIN_SPEED_INTERVAL_S = 0.02
 
+# Objects
+
+# A robot keeps its stopping distance and this much from a still object, and goes no faster than this within a person's
+# separation of it. Safer: higher, lower.
+STILL_OBJECT_M, STILL_OBJECT_M_PER_S = 0.5, 0.25
+# It keeps its stopping distance, the errors and this much from a small or an accepted one. Safer: higher.
+SMALL_OBJECT_M = 0.1
+
 # The speed governor. Scales are shares of the robot's stated speed.
 
 # A scale under this is a stop. Safer: higher.

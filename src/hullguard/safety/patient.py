@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hullguard.core.arrays import Floats
-from hullguard.core.occupants import Person, SceneObject
+from hullguard.core.occupants import ObjectKind, Person, SceneObject
 from hullguard.geometry.mesh import transformed
 from hullguard.geometry.voxels import Voxels, union
 from hullguard.mapping.map import Map
@@ -36,7 +36,8 @@ def find_patient(found: Map, box_m: Floats, grid: Grid) -> Patient | None:
     """None if two people are in the zone: then neither is the patient."""
     zone = grid.voxels_in(*box_m)
     # An object may be someone under a cover, so it can be the patient, and counts as a stranger elsewhere.
-    occupants: list[Person | SceneObject] = [*found.persons, *found.objects]
+    objects = [its for its in found.objects if its.kind is ObjectKind.POSSIBLE_PERSON]
+    occupants: list[Person | SceneObject] = [*found.persons, *objects]
     inside = [person for person in occupants if zone.contains(person.voxels).mean() >= parameters.PATIENT_IN_ZONE_SHARE]
     if len(inside) > 1:
         return None
@@ -46,12 +47,12 @@ def find_patient(found: Map, box_m: Floats, grid: Grid) -> Patient | None:
     own = body.dilate(grid.steps(parameters.PATIENT_REACH_M)) | zone if body else zone
     strangers = union(bodies.values(), grid.shape)
     # A body that sticks out of the zone may be a nurse who bends over the patient, and has merged with them.
-    seen = union([found.people, *(Voxels.at(grid.shape, its.voxels.copy()) for its in found.objects)], grid.shape)
+    seen = union([found.people, *(Voxels.at(grid.shape, its.voxels.copy()) for its in objects)], grid.shape)
     beyond = seen - zone.dilate(grid.steps(parameters.OUTLINE_ERROR_M)) - strangers
     if len(beyond) * grid.voxel_l > parameters.PATIENT_STRAY_L:
         strangers |= beyond
     unseen = union(
         [found.occluded - zone, *(space for who, space in found.lost.items() if who != identity)], grid.shape
     )
-    space = (found.keep_out & own) - strangers.dilate(grid.steps(2 * parameters.OUTLINE_ERROR_M)) - unseen
+    space = (found.separated & own) - strangers.dilate(grid.steps(2 * parameters.OUTLINE_ERROR_M)) - unseen
     return Patient(identity, space, body or space)

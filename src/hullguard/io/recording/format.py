@@ -16,6 +16,7 @@ register(STEP, "string occupancy\nstring inputs\nuint8[] people\nuint8[] keep_ou
 # All that `Guard.step` reads. Addresses, logins and paths are left out by not being listed.
 _SETTINGS: dict[str, Any] = {
     **dict.fromkeys(("voxel_m", "stills", "valid_s", "method", "zones", "fusion", "vote"), True),
+    **dict.fromkeys(("objects_as_persons", "manual_restart"), True),
     "silhouettes": {"confidence"},
     "cameras": {"__all__": {"fps", "ignore_px", "delay_s", "max_wait_s"}},
     "robots": {"__all__": {"name", "separation", "patient_mode"}},
