@@ -111,7 +111,7 @@ def test_fine_tuning_from_the_command_line(photos, tmp_path):
 
 def test_the_change_recipe_runs_to_a_network_that_the_guard_can_load(photos, tmp_path):
     run("change.train", photos, tmp_path / "change.onnx", "--minutes", 0.1)
-    now, empty, _ = Pairs(find_photos(photos, "train"), seed=5).pair()
+    now, empty = np.random.default_rng(5).integers(256, size=(2, 96, 96, 3), dtype=np.uint8)
     mask = change.ChangeNetwork([(96, 96)], tmp_path / "change.onnx").mask(now, empty, np.ones((96, 96), np.uint8))
     assert mask.shape == (96, 96) and (tmp_path / "change.safetensors").exists()
 

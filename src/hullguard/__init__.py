@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hullguard.core.observation import Frame, Observation
-    from hullguard.core.occupants import Person, SceneObject
+    from hullguard.core.occupants import ObjectKind, Person, SceneObject
     from hullguard.errors import HullguardError
     from hullguard.faults import Fault, FaultKind
     from hullguard.guard import Guard
@@ -21,6 +21,7 @@ __all__ = [
     "Frame",
     "Guard",
     "HullguardError",
+    "ObjectKind",
     "Observation",
     "Occupancy",
     "Person",
@@ -40,6 +41,7 @@ _MODULES = {
     "HullguardError": "errors",
     "Observation": "core.observation",
     "Occupancy": "occupancy",
+    "ObjectKind": "core.occupants",
     "Person": "core.occupants",
     "SceneObject": "core.occupants",
     "Room": "room.room",

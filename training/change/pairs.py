@@ -12,13 +12,14 @@ from training.change.scenery import SIDE, Scenery, blend, scaled
 from training.crops import Batch
 from training.photos import Photo
 
-THIN_EXTRA = 4.0
+THIN_EXTRA, RENDERED_SHARE = 4.0, 0.35
 _SQUARE = np.ones((3, 3), np.uint8)
 _DOWN, _ACROSS = np.indices((SIDE, SIDE), np.float32)
 
 
 class Pairs:
-    def __init__(self, photos: Sequence[Photo], seed: int) -> None:
+    def __init__(self, photos: Sequence[Photo], seed: int, renders: Sequence[Picture] = ()) -> None:
+        self._renders = renders
         self._rng = np.random.default_rng(seed)
         self._scenery = Scenery(photos, self._rng)
         self._noise = self._rng.standard_normal((512, 512, 3), np.float32)
@@ -33,11 +34,24 @@ class Pairs:
             torch.from_numpy(weights)[:, None].float(),
         )
 
-    def pair(self) -> tuple[Picture, Picture, Floats]:
-        """The picture, the empty view, and the share of each pixel that shows something new."""
-        rng, empty = self._rng, self._scenery.background()
+    def _scene(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The picture, the empty view, and the shares of each pixel that show something new and a robot."""
+        rng, scenery = self._rng, self._scenery
+        if self._renders and rng.random() < RENDERED_SHARE:
+            planes = self._renders[rng.integers(len(self._renders))]
+            y, x = (rng.integers(side - SIDE + 1) for side in planes.shape[:2])
+            crop = planes[y : y + SIDE, x : x + SIDE][:, :: rng.choice([-1, 1])] * np.float32(1 / 255)
+            return crop[..., :3].copy(), crop[..., 3:6].copy(), crop[..., 6].copy(), crop[..., 7].copy()
+        empty = scenery.background()
         now, truth = self._furnished(self._shadowed(empty))
-        empty = self._shadowed(empty)
+        robot = np.zeros_like(truth)
+        if rng.random() < 0.25:  # now or in the empty view
+            robot = np.maximum(scenery.polygon(25), scenery.limbs(2))
+            now = blend(now, scenery.background(), robot * (rng.random() < 0.6))
+        return now, self._shadowed(empty), truth, robot
+
+    def _pictures(self, now: Floats, empty: Floats) -> tuple[Picture, Picture]:
+        rng = self._rng
         if rng.random() < 0.45:
             now, empty = (now * self._light(), empty) if rng.random() < 0.7 else (now, empty * self._light())
         if (mode := rng.random()) < 0.12:
@@ -59,19 +73,11 @@ class Pairs:
         return (
             self._filmed(now * float(level), noise, quality, grey),
             self._filmed(empty * float(earlier), noise, quality, mode < 0.07),
-            truth,
         )
 
     def _example(self) -> tuple[Array, Floats, Array]:
-        rng, (now, empty, truth) = self._rng, self.pair()
-        compared = np.ones((SIDE, SIDE), np.uint8)
-        if rng.random() < 0.25:  # a robot, now or in the empty view
-            robot = np.maximum(self._scenery.polygon(25), self._scenery.limbs(2))
-            now = blend(now.astype(np.float32), self._scenery.background() * 255, robot * (rng.random() < 0.6))
-            now, compared = (
-                now.clip(0, 255).astype(np.uint8),
-                cv2.erode((robot == 0).view(np.uint8), np.ones((3, 3), np.uint8)),
-            )
+        rng, (*scene, truth, robot) = self._rng, self._scene()
+        (now, empty), compared = self._pictures(*scene), cv2.erode((robot == 0).view(np.uint8), _SQUARE)
         # The guard judges the exposure from a whole picture, of which this is a part.
         error = np.exp(rng.normal(0, rng.choice([0.01, 0.04, 0.25], p=[0.6, 0.25, 0.15])) + rng.normal(0, 0.006, 3))
         empty = relit(empty, now, compared & (truth < 0.1))
@@ -131,7 +137,7 @@ class Pairs:
 
     def _darkened(self, picture: Floats, shape: Floats, softness_px: float) -> Floats:
         """Deep shadows are soft. A hard, dark patch is left to count as somebody."""
-        depth = self._rng.uniform(0.04, min(0.14 + 0.12 * softness_px, 0.5)) * np.exp(self._rng.normal(0, 0.06, 3))
+        depth = self._rng.uniform(0.04, min(0.2 + 0.12 * softness_px, 0.5)) * np.exp(self._rng.normal(0, 0.06, 3))
         shade = cv2.GaussianBlur(shape, (0, 0), softness_px)
         return picture * (1 - cv2.merge([shade * float(share) for share in depth]))
 

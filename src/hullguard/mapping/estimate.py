@@ -1,13 +1,15 @@
 """Who and what one instant shows, before anything is remembered."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from hullguard.core.arrays import Bools, Floats, Ints
+from hullguard.core.compute import in_parallel
 from hullguard.geometry.voxels import Voxels
 from hullguard.mapping import parameters
+from hullguard.mapping.evidence import Evidence
 from hullguard.mapping.extraction import Extraction, FeatureExtractor
 from hullguard.mapping.features import Features
 from hullguard.mapping.ghosts import are_real
@@ -68,7 +70,7 @@ class Estimator:
         for rows, is_real in zip(groups, real, strict=True):
             probability[rows] *= 1 if is_real else parameters.GHOST_SHARE
         bodies = [body for body, is_real in zip(bodies, real, strict=True) if is_real]
-        judged = [Body(body, *self._shares(body, extraction)) for body in bodies]
+        judged = self._judged(bodies, extraction.evidence)
         return Estimate(extraction, probability, judged, self._voxels(bodies))
 
     def _groups(self, features: Features, chosen: Bools) -> list[Ints]:
@@ -85,10 +87,24 @@ class Estimator:
         known &= features.supporting_views[rows].any()  # or a body would live on where nothing shows
         return bool(known or np.count_nonzero(sure) * self._grid.voxel_l >= parameters.SURE_BODY_L)
 
-    def _shares(self, body: Ints, extraction: Extraction) -> tuple[float, float]:
+    def _judged(self, bodies: list[Ints], evidence: list[Evidence]) -> list[Body]:
+        """A trolley that someone pushes lies before or behind them in some cameras, and their marks are not its own."""
+        judged = [Body(body, *self._shares(body, evidence)) for body in bodies]
+        sure = [body.voxels for body in judged if body.person_share >= parameters.SURE_SHARE]
+        if not sure or not any(body.recognised and body.person_share < parameters.SURE_SHARE for body in judged):
+            return judged
+        theirs = self._voxels(sure).dilate(self._grid.steps(parameters.OWN_SPACE_M))
+        rest = in_parallel(lambda view: view.without(theirs), evidence)
+        for number, body in enumerate(judged):
+            if body.recognised and body.person_share < parameters.SURE_SHARE:
+                person_share, changed_share = self._shares(body.voxels, rest)
+                judged[number] = replace(body, person_share=person_share) if changed_share else body
+        return judged
+
+    def _shares(self, body: Ints, evidence: list[Evidence]) -> tuple[float, float]:
         some = sample_of(body)
         slots = slots_of(some, self._grid.shape)
-        counts = [view.marks_at(slots[view.seen.contains(some)]) for view in extraction.evidence]
+        counts = [view.marks_at(slots[view.seen.contains(some)]) for view in evidence]
         person, changed, either = map(sum, zip((0, 0, 0), *counts, strict=True))
         return person / max(either, 1), changed / max(either, 1)
 

@@ -1,7 +1,7 @@
 """What each camera says of each voxel: occupied, clear or blind."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -57,6 +57,11 @@ class Evidence:
         table, image = self.visibility.projection, np.zeros(self.mask.shape, bits.dtype)
         _stamp(table.pixels, table.valid, table.px_per_m, table.grid.voxel_m, slots, bits, image)
         return image
+
+    def without(self, voxels: Voxels) -> "Evidence":
+        """With the masks blank where these voxels show."""
+        rest = 1 - self.covered_by(voxels)
+        return replace(self, person=self.person * rest, changed=self.changed * rest, mask=self.mask * rest)
 
     def covered_by(self, voxels: Voxels) -> Mask:
         """1 at the pixels whose rays meet these voxels, whether or not something hides them."""

@@ -208,7 +208,7 @@ class Objects:
             return None
         room = core.dilate(self._grid.steps(parameters.ARM_REACH_M), now.not_cleared & layout.passable)
         inner = room.erode(half_sides(parameters.HEAD_M, self._grid))
-        if not (room & layout.entrances or (inner and _diagonal_m(inner, self._grid) >= parameters.INFANT_M)):
+        if not (room & layout.entrances or (inner and _longest_m(inner, self._grid) >= parameters.INFANT_M)):
             return ObjectKind.SMALL
         least = parameters.ORIGIN_SHARE * len(core)
         if len(core & state.unknown) >= least or len(core & state.handled) < least:
@@ -250,6 +250,6 @@ def _cameras_with_a_person(thing: Thing, now: Instant, others: Voxels) -> int:
     return sum(area_m2 >= parameters.HEAD_M2 for area_m2 in areas_m2(recognised, thing.outlines, now.views, others))
 
 
-def _diagonal_m(voxels: Voxels, grid: Grid) -> float:
-    low, high = voxels.extent()
-    return float(((high - low) ** 2).sum() ** 0.5 * grid.voxel_m)
+def _longest_m(voxels: Voxels, grid: Grid) -> float:
+    indices = voxels.indices()
+    return max(length_m(indices, grid), float(np.ptp(indices[:, 2])) * grid.voxel_m)

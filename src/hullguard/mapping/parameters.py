@@ -121,6 +121,8 @@ STILL_TAKEN_SHARE = 0.1
 MERGED_SHARE = 0.3
 # A body is a person where the person witness makes this share of its marks. Safer: lower.
 RECOGNISED_SHARE = 0.4
+# From this share it is surely one, and the marks that it accounts for count for no other body. Safer: higher.
+SURE_SHARE = 0.8
 # After this many such maps, and this long, it stays one. Less may be a wrong guess. Safer: lower, both.
 RECOGNISED_MAPS, RECOGNISED_S = 3, 0.35
 # A person of at most this volume who walks this far has nobody else with them. Safer: lower, higher.
@@ -151,8 +153,8 @@ NEW_THINGS_A_MAP = 2
 STIRRED_M2, STIRRED_LEVEL = 0.02, 200
 # A head shows this area. Safer: lower.
 HEAD_M2 = 0.03
-# The middles of head-sized lumps span this much in the hull of an infant of 10 x 15 x 45 cm. Safer: lower.
-INFANT_M = 0.4
+# The middles of head-sized lumps span more than this in the hull of an infant of 10 x 15 x 45 cm. Safer: lower.
+INFANT_M = 0.29
 # This share of a thing decides where it came from, and whether it is on a bed. Safer: neither.
 ORIGIN_SHARE = 0.2
 # Someone could lie in a thing of this length. Safer: lower.
