@@ -16,7 +16,7 @@ from training.lighting import degrade, recolour
 from training.photos import PERSON, RENDERS, UNKNOWN, Photo, Picture
 
 # Renders stay a minority, since a gain on them says little about real footage.
-POOL_SHARES = {"labelled": 0.24, "model-labelled": 0.36, RENDERS: 0.33, "background": 0.07}
+POOL_SHARES = {"labelled": 0.26, "model-labelled": 0.36, RENDERS: 0.26, "background": 0.12}
 CACHED_PHOTOS = int(0.4 * psutil.virtual_memory().total / 650_000)  # a decoded photo takes about 650 kB
 
 

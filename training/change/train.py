@@ -18,7 +18,7 @@ from training.export import calibrate, quantise
 from training.optimiser import FilterOptimiser
 from training.photos import find_photos
 
-BATCH, RENDERED_ROOMS = 16, 250
+BATCH = 16
 FILTER_RATE, NORM_RATE = 0.02, 0.01
 
 
@@ -63,20 +63,14 @@ def main() -> None:
     parser.add_argument("--start", type=Path, help="float weights to go on from")
     parser.add_argument("--rate", type=float, default=1, help="as a share of the usual learning rate")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--avatars", type=Path, help="as for training.render; adds rendered rooms")
+    parser.add_argument("--renders", type=Path, help="a file that training.change.renders wrote")
     args = parser.parse_args()
     torch.manual_seed(args.seed)
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
 
     network = ChangeNetwork.load(args.start) if args.start else ChangeNetwork(WIDTHS)
-    photos, renders = find_photos(args.photos, "train"), []
-    if args.avatars:
-        from training.change.renders import rendered_pairs  # nothing else needs OpenGL
-
-        backgrounds = [photo for photo in photos if photo.role == "background"]
-        renders = list(rendered_pairs(backgrounds, args.avatars, RENDERED_ROOMS, args.seed))
-    pairs = Pairs(photos, args.seed, renders)
+    pairs = Pairs(find_photos(args.photos, "train"), args.seed, list(np.load(args.renders)) if args.renders else [])
     if args.minutes:
         train(
             network.to(memory_format=torch.channels_last),

@@ -160,6 +160,7 @@ class Objects:
             space = Voxels.at(self._grid.shape, loose.indices()[:1]).dilate(self._anywhere, now.shown)
             body = describe(0, (space & now.hull).indices(), self._grid)
             track = Track(body, now.time_s, now.time_s, space & now.hull, space & now.hull)
+            state.found = [its for its in state.found if its.settled or not its.space & space]
             state.found.append(self._thing(track, space.dilate(1), now))
             loose -= space
         for thing in state.found:
