@@ -51,20 +51,24 @@ class Avatar:
     def posed(self, rng: np.random.Generator, posture: str) -> Mesh:
         """Resting on z = 0, above the origin. Someone who lies does so along x."""
         arrays = self._arrays
-        skin = np.einsum(
-            "vk,vkij->vij", arrays["skin_weights"], self._bones(joint_rotations(rng, posture))[arrays["skin_joints"]]
-        )
-        skin /= arrays["skin_weights"].sum(axis=1, dtype=float)[:, None, None]
+        skin = self._skin(joint_rotations(rng, posture))
         build = np.array([rng.uniform(0.95, 1.3), rng.uniform(0.95, 1.15), 1.0])
         vertices = np.einsum("vij,vj->vi", skin[..., :3], arrays["verts"] * [build[0], 1, 1]) + skin[..., 3]
         normals = np.einsum("vij,vj->vi", skin[..., :3], arrays["normals"])
         vertices *= rng.uniform(0.88, 1.05) * np.array([1, build[1], 1])
-        body = Mesh(vertices, normals, arrays["faces"], arrays["uv"], self._dyed(rng), is_person=True)
+        body = Mesh(vertices, normals, arrays["faces"], arrays["uv"], self.dyed(rng), is_person=True)
         if posture in ("lie", "curl"):
             roll = rng.choice([0, 0, 0, 0, 180]) if posture == "lie" else rng.choice([-80, 80])
             body = body.moved((0, 0, 0), turn("xy", roll, -90))
         low, high = body.vertices.min(axis=0), body.vertices.max(axis=0)
         return body.moved(-np.append((low + high)[:2] / 2, low[2]))
+
+    def jointed(self, rotations: dict[str, Floats], texture: Picture) -> Mesh:
+        """With its hips at the origin."""
+        arrays, skin = self._arrays, self._skin(rotations)
+        vertices, normals = (np.einsum("vij,vj->vi", skin[..., :3], arrays[name]) for name in ("verts", "normals"))
+        vertices += skin[..., 3] - arrays["joint_pos"][0]
+        return Mesh(vertices, normals, arrays["faces"], arrays["uv"], texture, is_person=True)
 
     def garment(self, rng: np.random.Generator) -> Mesh:
         """Its clothes with nobody in them, hanging flat in the plane x = 0 from a hook at the origin."""
@@ -79,6 +83,12 @@ class Avatar:
         vertices = np.column_stack([0.25 * x + 0.015 * np.sin(rng.uniform(30, 70) * y), y * gathered, z])
         return Mesh(vertices, body.normals, body.faces[cloth[body.faces].all(axis=1)], body.uv, body.texture)
 
+    def _skin(self, rotations: dict[str, Floats]) -> Floats:
+        """(vertices, 3, 4): what the joints together do to each vertex."""
+        weights = self._arrays["skin_weights"]
+        skin = np.einsum("vk,vkij->vij", weights, self._bones(rotations)[self._arrays["skin_joints"]])
+        return skin / weights.sum(axis=1, dtype=float)[:, None, None]
+
     def _bones(self, rotations: dict[str, Floats]) -> Floats:
         """(joints, 3, 4): what each joint does to a point of the T pose. Parents come before their children."""
         rest = self._arrays["joint_pos"]
@@ -91,7 +101,7 @@ class Avatar:
             bones[index] = np.column_stack([rotation, above @ np.append(rest[index], 1) - rotation @ rest[index]])
         return bones
 
-    def _dyed(self, rng: np.random.Generator) -> Picture:
+    def dyed(self, rng: np.random.Generator) -> Picture:
         """Turns the hue of whatever is not the colour of skin, and sometimes bleaches it."""
         hsv = cv2.cvtColor(self._texture, cv2.COLOR_RGB2HSV)
         dyed = hsv.copy()
@@ -101,9 +111,9 @@ class Avatar:
         return cv2.cvtColor(np.where(cloth, dyed, hsv), cv2.COLOR_HSV2RGB)
 
 
-def blanket(rng: np.random.Generator, body: Mesh, texture: Picture) -> list[Mesh]:
+def blanket(rng: np.random.Generator, body: Mesh, texture: Picture, from_x_m: float | None = None) -> list[Mesh]:
     """A sheet over someone who lies along x, from the feet up. What rests on the body counts as person."""
-    step_m, start_m = 0.03, np.array([rng.uniform(-0.55, 0.1), -0.45])
+    step_m, start_m = 0.03, np.array([rng.uniform(-0.55, 0.1) if from_x_m is None else from_x_m, -0.45])
     shape = (int((1.0 - start_m[0]) / step_m), 31)
     cells = ((body.vertices[:, :2] - start_m) / step_m).round().astype(int)
     covered = ((cells >= 0) & (cells < shape)).all(axis=1)
