@@ -73,6 +73,12 @@ def dark_room(stage: Stage) -> None:
     visit(stage)
 
 
+def hard_shadows(stage: Stage) -> None:
+    """Spotlights, under which the robot's own shadow has sharp edges."""
+    stage.blur_m, stage.shade = 0.02, 1.0
+    visit(stage)
+
+
 def door(stage: Stage) -> None:
     """The leaf is shut in the empty view, and opens into the room."""
     room, actor = stage.room, stage.actor()
@@ -156,7 +162,6 @@ def sheet(stage: Stage, brought: bool) -> None:
 
 def patient(stage: Stage, stays: bool) -> None:
     room, actor = stage.room, stage.actor()
-    stage.noise = stage.rng.uniform(4, 7) if stays else stage.noise
     sitting_y = room.bed_side_y - 0.25
     stage.enter(actor, stage.aisle, stage.bedside)
     actor.face(90)
@@ -169,7 +174,9 @@ def patient(stage: Stage, stays: bool) -> None:
     nurse.time_s = actor.time_s - 5
     blanket = _make_bed(stage, nurse, True, cover, shapes.rumpled(stage.rng, cover))
     actor.time_s = nurse.time_s + (6 if stays else 1)
-    if not stays:
+    if stays:  # nothing in the pictures changes but their noise
+        stage.noise, room.scanner.halt_s = stage.rng.uniform(4, 7), nurse.time_s - 5
+    else:
         blanket.timeline.move(actor.time_s + 0.2, 1.0, form=2)
         actor.do(1.2, hip=1, recline=0)
         actor.do(1.0, y=sitting_y, yaw=yaw_deg, knee=1)
@@ -199,6 +206,7 @@ KINDS: dict[str, Callable[[Stage], None]] = {
     "patient-wheeled": patient_wheeled,
     "child": lambda stage: visit(stage, scale=stage.rng.uniform(0.52, 0.68)),
     "crawling": crawling,
+    "hard-shadows": hard_shadows,
 }
 _OWN_LIGHT = ("side-off", "darkness", "infrared", "flicker", "dark-room")
 

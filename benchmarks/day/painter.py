@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
+import cv2
 import moderngl
 import numpy as np
 
@@ -11,22 +12,24 @@ from benchmarks.day.stage import Light, Stage
 from benchmarks.day.timeline import State
 from benchmarks.day.xray_room import SIZE_WH_PX
 from training.photos import Picture
-from training.render.drawing import DEPTH_SHADER, VERTEX_SHADER, clip_from_world
+from training.render.drawing import VERTEX_SHADER, clip_from_world
 from training.render.meshes import Floats, Mesh
 from training.render.rooms import View
 
-SHADOW_SIDE_PX = 384
+SHADOW_SIZE_PX, SHADOW_PIXEL_M = (256, 256), 0.05  # on the floor
 BLACK_GAIN = 0.13  # gives a mean grey level of about 25
-MARGIN_PX = 6  # covers the blur of a shadow, and the vertices that an outline skips
+MARGIN_PX = 4  # covers the vertices that an outline skips
 
+# An exponential shadow map, which unlike a plain one can be blurred.
+SHADOW_SHADER = "#version 330\nin vec3 point; out float value; void main() { value = exp(-4 * point.z); }"
 SHADER = """#version 330
-uniform sampler2D paint; uniform sampler2DShadow shadow0, shadow1;
+uniform sampler2D paint, shadow0, shadow1;
 uniform mat4 lamp_clip[2]; uniform vec3 eye, lamps[2]; uniform vec2 outputs; uniform float gain, shade, infrared;
 in vec3 point, normal; in vec2 uv;
 out vec4 colour;
-float lamp(sampler2DShadow shadow, int i, vec3 n) {
+float lamp(sampler2D shadow, int i, vec3 n) {
     vec4 clip = lamp_clip[i] * vec4(point + 0.05 * n, 1);
-    float lit = texture(shadow, clip.xyz / clip.w * 0.5 + 0.5);
+    float lit = min(texture(shadow, clip.xy / clip.w * 0.5 + 0.5).r * exp(4 * point.z), 1);
     return 0.45 + 0.08 * n.z + 0.55 * max(dot(n, normalize(lamps[i] - point)), 0) * mix(1, lit, shade);
 }
 void main() {
@@ -48,7 +51,7 @@ def _programs() -> tuple[moderngl.Context, moderngl.Program, moderngl.Program]:
     gl = moderngl.create_standalone_context(backend="egl")
     gl.gc_mode = "auto"
     gl.enable(moderngl.DEPTH_TEST)
-    return gl, gl.program(VERTEX_SHADER, SHADER), gl.program(VERTEX_SHADER, DEPTH_SHADER)
+    return gl, gl.program(VERTEX_SHADER, SHADER), gl.program(VERTEX_SHADER, SHADOW_SHADER)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +70,15 @@ class Painter:
         self._clips = [clip_from_world(view, np.divide(*SIZE_WH_PX), 0.1) for view in views]
         self._lamps_m = rng.uniform(-0.7, 0.7, (2, 3)) + np.array([(-1.8, 0, 7), (1.8, 0, 7)])
         self._lamp_clips = [clip_from_world(View(at, np.zeros(3), 85.0), 1.0, 1.0) for at in self._lamps_m]
-        self._shadows = [gl.framebuffer(depth_attachment=gl.depth_texture((SHADOW_SIDE_PX,) * 2)) for _ in range(2)]
+        self._shadow_canvas = gl.simple_framebuffer(SHADOW_SIZE_PX, components=1, dtype="f4")
+        self._shadows = [gl.texture(SHADOW_SIZE_PX, 1, dtype="f4") for _ in self._lamps_m]
         for unit, shadow in enumerate(self._shadows):
-            shadow.depth_attachment.repeat_x = shadow.depth_attachment.repeat_y = False
-            shadow.depth_attachment.use(unit + 1)
+            shadow.repeat_x = shadow.repeat_y = False
+            shadow.use(unit + 1)
             self._colour[f"shadow{unit}"] = unit + 1
         self._colour["lamp_clip"].write(b"".join(self._lamp_clips))
         self._colour["lamps"].write(self._lamps_m.astype(np.float32).tobytes())
-        self._colour["shade"] = rng.uniform(0.4, 1.0)
+        self._colour["shade"] = stage.shade
         self._textures: dict[int, moderngl.Texture] = {}
         self._shell = self._upload({}, stage.room.shell)
         self._things: dict[object, _Uploaded] = {}
@@ -103,12 +107,14 @@ class Painter:
 
     def _draw_shadows(self) -> None:
         for shadow, clip in zip(self._shadows, self._lamp_clips, strict=True):
-            shadow.use()
-            shadow.clear()
+            self._shadow_canvas.use()
+            self._shadow_canvas.clear(1.0)
             self._depth["clip_from_world"].write(clip)
             for each in self._things.values():
                 for _, array, _ in each.batches:
                     array.render()
+            sharp = np.frombuffer(self._shadow_canvas.read(components=1, dtype="f4"), np.float32)
+            shadow.write(cv2.GaussianBlur(sharp.reshape(SHADOW_SIZE_PX), (0, 0), self._stage.blur_m / SHADOW_PIXEL_M))
 
     def _draw_view(self, view: int, low: Floats, high: Floats) -> None:
         (left, top), (right, bottom) = low.astype(int).tolist(), high.astype(int).tolist()
@@ -148,8 +154,10 @@ class Painter:
         return _Uploaded(state, meshes, batches, self._boxes_px(meshes))
 
     def _boxes_px(self, meshes: list[Mesh]) -> Floats:
-        points = np.concatenate([mesh.vertices[:: 1 + len(mesh.vertices) // 1000] for mesh in meshes])
+        points = np.concatenate([mesh.vertices[:: 1 + len(mesh.vertices) // 500] for mesh in meshes])
         on_floor = [lamp + (points - lamp) * lamp[2] / (lamp[2] - points[:, 2:]) for lamp in self._lamps_m]
+        spread_m = 2.5 * self._stage.blur_m * np.array([(-1, -1, 0), (-1, 1, 0), (1, -1, 0), (1, 1, 0)])
+        on_floor = [shadow + step_m for shadow in on_floor for step_m in spread_m]
         matrices = np.frombuffer(b"".join(self._clips), np.float32).reshape(-1, 4, 4).swapaxes(1, 2)
         clip = matrices[..., :3] @ np.concatenate([points, *on_floor]).T + matrices[..., 3:]
         shares = clip[:, :2] / np.maximum(clip[:, 3:], 0.01) / 2 + 0.5

@@ -22,6 +22,7 @@ class Scanner:
         """Writes its URDF, with the joints' limits narrowed to its path."""
         self._middles = np.array([x_m, y_m, 0, rng.uniform(1.35, 1.6), 0])
         self._rates, self._phases = rng.uniform(0.3, 0.7, len(JOINTS)), rng.uniform(0, 2 * np.pi, len(JOINTS))
+        self.halt_s = np.inf
         text = (files("hullguard") / "demo/scanner.urdf").read_text()
         for name, low, high in zip(JOINTS, self._middles - AMPLITUDES, self._middles + AMPLITUDES, strict=True):
             limits = rf'\1lower="{low:.3f}" upper="{high:.3f}"'
@@ -40,7 +41,7 @@ class Scanner:
                 self._samples[number] = thinned(link.mesh.surface_points(SAMPLE_SPACING_M))
 
     def state(self, time_s: float) -> State:
-        values = self._middles + AMPLITUDES * np.sin(self._rates * time_s + self._phases)
+        values = self._middles + AMPLITUDES * np.sin(self._rates * min(time_s, self.halt_s) + self._phases)
         return dict(zip(JOINTS, values.round(5).tolist(), strict=True))
 
     def meshes(self, state: State) -> list[Mesh]:

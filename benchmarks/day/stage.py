@@ -28,6 +28,9 @@ class Stage:
         self.lights = [(-1.0, Light())]  # each from its time on
         self.start_s = 2.0  # when the first person sets off
         self.noise = rng.uniform(1.5, 3.0)  # grey levels
+        # Of shadows. A 60 cm ceiling panel gives about 17 cm to something half way to the floor.
+        self.blur_m = rng.uniform(0.12, 0.22)
+        self.shade = rng.uniform(0.4, 1.0)  # the share of a lamp's direct light that a shadow takes
         self.black = False  # whether the walls, the floor and the furniture are nearly black
 
         # Straight lines between these spots miss the furniture, the scanner, and whatever is left at `clear_x`.

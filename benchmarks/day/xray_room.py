@@ -28,7 +28,7 @@ class PatternPaints(furniture.Paints):
 
     def photo(self) -> Picture:
         side = self._rng.integers(6, 60)
-        grey = self._rng.uniform(40, 215, (side, side, 1)) + self._rng.uniform(-30, 30, (side, side, 3))
+        grey = self._rng.uniform(110, 170, (side, side, 1)) + self._rng.uniform(-6, 6, (side, side, 3))
         return cv2.resize(grey.astype(np.uint8), (128, 128), interpolation=cv2.INTER_CUBIC)
 
 
