@@ -36,8 +36,8 @@ class Film:
         if flicker:
             # A rolling shutter turns flicker into bands, which are elsewhere in each picture.
             wave = np.sin(2 * np.pi * (np.linspace(0, self._bands, height) + self._rng.random()), dtype=np.float32)
-            rgba = cv2.convertScaleAbs(rgba * (1 + flicker * wave)[:, None, None])
-        planes = cv2.cvtColor(rgba, cv2.COLOR_RGBA2YUV_I420)
+            rgba = cv2.convertScaleAbs(rgba * (1 + flicker * wave)[:, None, None]).astype(np.uint8)
+        planes = cv2.cvtColor(rgba, cv2.COLOR_RGBA2YUV_I420).astype(np.uint8)
         planes[:height] = cv2.GaussianBlur(planes[:height], (3, 3), BLUR_PX)
         for part, sigma in ((planes[:height], self._noise), (planes[height:], self._noise / 2)):
             noise = _unit_noise()[self._rng.integers(NOISE_SAMPLES - part.size) :][: part.size].reshape(part.shape)

@@ -48,7 +48,7 @@ class Stage:
         return [light for start_s, light in self.lights if start_s <= time_s][-1]
 
     def avatar(self) -> Avatar:
-        return self.avatars[self.rng.integers(len(self.avatars))]
+        return self.avatars[int(self.rng.integers(len(self.avatars)))]
 
     def actor(self, at: Spot | None = None, scale: float | None = None) -> Actor:
         """Someone who is at a spot from the start, or else waits in the corridor."""

@@ -31,7 +31,7 @@ class Timeline:
         return self._keys[name][-1][1]
 
     def at(self, time_s: float) -> State:
-        return {name: float(np.interp(time_s, *zip(*keys, strict=True))) for name, keys in self._keys.items()}
+        return {name: float(np.interp(time_s, *np.transpose(keys))) for name, keys in self._keys.items()}
 
 
 def shortest_turn_deg(start_deg: float, end_deg: float) -> float:

@@ -3,6 +3,7 @@
 import json
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -29,7 +30,7 @@ class PatternPaints(furniture.Paints):
     def photo(self) -> Picture:
         side = self._rng.integers(6, 60)
         grey = self._rng.uniform(110, 170, (side, side, 1)) + self._rng.uniform(-6, 6, (side, side, 3))
-        return cv2.resize(grey.astype(np.uint8), (128, 128), interpolation=cv2.INTER_CUBIC)
+        return cv2.resize(grey.astype(np.uint8), (128, 128), interpolation=cv2.INTER_CUBIC).astype(np.uint8)
 
 
 class XRayRoom:
@@ -84,7 +85,7 @@ class XRayRoom:
             for name, view in zip(CAMERAS, self.views, strict=True)
         ]
         (folder / "calibration.toml").write_text(anipose_text(cameras))
-        boxes = [*(("wall", wall) for wall in self._walls), ("door", self._door)]
+        boxes: list[tuple[str, Any]] = [*(("wall", wall) for wall in self._walls), ("door", self._door)]
         for kind, prop in (("bed", self.bed), ("furniture", self.cabinet)):
             points = np.concatenate([mesh.vertices for mesh in prop.meshes(prop.state(-1))])
             boxes.append((kind, [(*points.min(axis=0)[:2], 0), points.max(axis=0)]))
