@@ -8,7 +8,6 @@ import numpy as np
 from hullguard import Guard, Occupancy, Room
 from hullguard.core.files import read_toml
 from hullguard.io.sources.playback import Playback
-from hullguard.room.settings import ObstacleSettings
 
 TRUTH = "bodies.npz"
 
@@ -19,8 +18,7 @@ class Episode:
         seed, self.kind = folder.name.split("-", 1)
         self.seed = int(seed)
         obstacles = read_toml(folder / "room.toml")["obstacles"]
-        if "movable" in ObstacleSettings.model_fields:
-            obstacles[-1]["movable"] = True  # the cabinet; a site can't know on which day it will be moved
+        obstacles[-1]["movable"] = True  # the cabinet; a site can't know on which day it will be moved
         self.room = Room.load(folder, obstacles=obstacles)
         with np.load(folder / TRUTH) as truth:
             self.times_s, self.light_changes_s = truth["times_s"], truth["light_changes_s"]

@@ -15,7 +15,7 @@ class Custody:
     tokens: dict[int, bool] = field(default_factory=dict)  # each with whether the person witness ever saw them
     own: int | None = None  # the one that this body last showed itself to be
     recognised_maps: int = 0  # in which the person witness saw it
-    alone_m: float = 0.0  # how far it has moved with no person beside it
+    alone_m: tuple[float, float] = (0.0, 0.0)  # how far it has come in plan with no person beside it
     single_m: float = 0.0  # how far it has just walked, recognised and no larger than one person
 
     @property
@@ -39,4 +39,4 @@ def claim(claimants: Sequence[tuple[Custody, bool]], others: Sequence[Custody], 
     for custody in (*others, *taken.values()):
         custody.tokens = {token: seen for token, seen in custody.tokens.items() if taken.get(token, custody) is custody}
         if custody.own is not None and custody.own not in custody.tokens:
-            custody.own, custody.recognised_maps, custody.alone_m = None, 0, 0.0
+            custody.own, custody.recognised_maps, custody.alone_m = None, 0, (0.0, 0.0)

@@ -25,6 +25,7 @@ class Whereabouts:
     in_empty_views: bool = True
     as_in_empty_views: bool = True
     contrary_maps: int = 0  # in a row
+    disturbed: bool = False  # every camera shows a part of it changed
 
     @property
     def present(self) -> bool:
@@ -38,6 +39,7 @@ class Furniture:
         self._fixed = [obstacle for obstacle in room.obstacles if obstacle.kind not in ("furniture", "bed")]
         self._pieces = [piece for its in room.obstacles if its not in self._fixed for piece in _pieces(its, room.grid)]
         self._pixels = [{name: _lower_half(piece, view) for name, view in views.items()} for piece in self._pieces]
+        self._boxes = [room.grid.voxels_in(*piece.mesh.bounds) for piece in self._pieces]
         self.state = [Whereabouts() for _ in self._pieces]
 
     @property
@@ -61,29 +63,38 @@ class Furniture:
 
     @property
     def vacated(self) -> Voxels:
-        gone = [piece for piece, its in zip(self._pieces, self.state, strict=True) if not its.present]
-        return union((self._grid.voxels_in(*piece.mesh.bounds) for piece in gone), self._grid.shape)
+        return union(
+            (box for box, its in zip(self._boxes, self.state, strict=True) if not its.present), self._grid.shape
+        )
+
+    @property
+    def doubtful(self) -> Voxels:
+        """The places of those that may be on the move. Whoever pushes one steps into its place before it has gone."""
+        pieces = zip(self._pieces, self._boxes, self.state, strict=True)
+        return union(
+            (box for piece, box, its in pieces if its.present and (piece.movable or its.disturbed)), self._grid.shape
+        )
 
     def update(self, views: Mapping[str, Witnessed], confirmed: bool) -> None:
         if confirmed:  # the empty views are taken anew
             self.state = [Whereabouts(its.in_empty_views == its.as_in_empty_views) for its in self.state]
             return
         for number, (piece, pixels, its) in enumerate(zip(self._pieces, self._pixels, self.state, strict=True)):
-            gone_share = parameters.MOVED_SHARE if piece.movable and its.in_empty_views else parameters.GONE_SHARE
+            limit = parameters.MOVED_SHARE if piece.movable and its.in_empty_views else parameters.GONE_SHARE
             # Whatever stands before it, some camera usually sees past. One that does settles the matter.
-            shares, limit = [], gone_share if its.as_in_empty_views else parameters.BACK_SHARE
+            shares, limit = [], limit if its.as_in_empty_views else parameters.BACK_SHARE
             for name, view in views.items():
                 if (share := _changed_share(pixels[name], view)) is not None:
                     shares.append(share)
-                    if share < limit:
+                    if share < parameters.BACK_SHARE:
                         break
             alike = min(shares, default=1.0) < limit
             judged = alike or len(shares) >= max(min(MIN_CAMERAS, sum(len(each) > 0 for each in pixels.values())), 1)
             maps = its.contrary_maps + 1 if judged and alike != its.as_in_empty_views else 0
-            if maps >= parameters.CLEAR_FRAMES:
-                self.state[number] = replace(its, as_in_empty_views=alike, contrary_maps=0)
-            elif maps != its.contrary_maps:
-                self.state[number] = replace(its, contrary_maps=maps)
+            alike, maps = (alike, 0) if maps >= parameters.CLEAR_FRAMES else (its.as_in_empty_views, maps)
+            self.state[number] = Whereabouts(
+                its.in_empty_views, alike, maps, min(shares, default=0.0) >= parameters.BACK_SHARE
+            )
 
 
 def _changed_share(pixels: Ints, view: Witnessed) -> float | None:

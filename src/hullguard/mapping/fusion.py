@@ -98,6 +98,10 @@ class Fusion:
             unposed = keep_out.behind_unposed_robots(estimate, not_cleared, hidden, layout)
             evidence = [replace(view, as_empty=view.as_empty - its) for view, its in zip(evidence, hidden, strict=True)]
         self._note_sightings(instant, evidence)
+        pairs = zip(filter(None, instant.observations), extraction.evidence, strict=True)
+        views = {its.camera: Witnessed(self.views[its.camera], its, view) for its, view in pairs}
+        if self._remembers:
+            self._furniture.update(views, confirmed=instant.confirmed_s is not None and not instant.unposed_m)
         solid = grid.voxels_at(instant.robot_insides_m) | self._objects.solid
         vacancy = Vacancy(
             evidence, self._sightings, extraction.unexplained, extraction.unexplained_twice, layout, solid
@@ -108,7 +112,7 @@ class Fusion:
         parts = [
             keep_out.visual_hull(estimate, grid),
             keep_out.likely_voxels(estimate, expected, grid),
-            keep_out.within_reach(estimate, not_cleared, layout, grid),
+            keep_out.within_reach(estimate, not_cleared & (layout.passable | self._furniture.doubtful), grid),
             keep_out.lone_parts(estimate, expected, layout, grid),
             keep_out.cut_off(estimate, layout, grid),
             keep_out.entering(estimate, layout, grid),
@@ -132,14 +136,10 @@ class Fusion:
         people = union((track.voxels for track in seen if track.is_person), grid.shape)
         persons = [track.body for track in seen if track.is_person] + self._memory.missing_persons(near_bodies)
         named = {track.body.id: (track, space) for track, space in remembered if track}
-        pairs = zip(filter(None, instant.observations), extraction.evidence, strict=True)
-        views = {its.camera: Witnessed(self.views[its.camera], its, view) for its, view in pairs}
         if self._tells_objects_apart:
             hull = (extraction.votes.agreed | estimate.occupied) & shown
             now = Instant(now_s, views, shown, hull, not_cleared, watched and len(views) >= self.min_cameras)
             kept |= self._objects.update(now, kept, instant.confirmed_s is not None, instant.accepted)
-        if self._remembers:
-            self._furniture.update(views, confirmed=instant.confirmed_s is not None and not instant.unposed_m)
         everything = kept | still | harmless
         found = Map(
             probability=_dense(estimate, everything),

@@ -18,6 +18,7 @@ from hullguard.mapping.outline import Outline, Witnessed, areas_m2, marked, reco
 from hullguard.mapping.persons import describe, length_m
 from hullguard.mapping.tracking import Track, Tracker
 from hullguard.mapping.view import CameraView
+from hullguard.perception.parameters import MIN_CAMERAS
 from hullguard.room.grid import Grid
 
 _log = logging.getLogger("hullguard")
@@ -122,7 +123,8 @@ class Objects:
         others = self._bodies([its for its in tracks if its is not track]).dilate(2 * self._touch)
         reach = self._grid.steps(parameters.ARM_REACH_M)
         thing = self._thing(track, track.voxels.dilate(reach, now.shown - others).dilate(1), now)
-        someone = track.recognised or _cameras_with_a_person(thing, now, others) >= 2
+        thing.kind = ObjectKind.ACCEPTED
+        someone = track.recognised or self._shows_someone(thing, now, others)
         thing.hangs = someone and self._hangs(track)
         if someone and not thing.hangs:
             return False
@@ -132,11 +134,9 @@ class Objects:
 
     def _review(self, now: Instant, kept: Voxels) -> Voxels:
         state, tracks, nothing = self.state, self._tracker.state.seen, Voxels.none(self._grid.shape)
-        attending = [
-            track for track in tracks if track.moving or (track.is_person and not self._is_fixture(track, now))
-        ]
-        bodies = self._bodies(attending)
-        attended = bodies.dilate(self._anywhere, now.shown)
+        persons = self._bodies([track for track in tracks if track.is_person and not self._is_fixture(track, now)])
+        attended = persons.dilate(self._anywhere, now.shown)
+        bodies = persons | self._bodies([track for track in tracks if track.moving])
         # Someone who is missing may touch things too.
         lost = union(
             (its.middles for its in self._memory.losses if its.track and its.track.custody.tokens), nothing.shape
@@ -147,12 +147,11 @@ class Objects:
                 state.found.append(thing)
             elif thing.settled:
                 lapsed |= self._lapse(thing, now.time_s)
-        taken = union([kept, lapsed, *(thing.space for thing in self.settled)], self._grid.shape)
-        by_persons = attended if any(track.is_person for track in attending) else nothing
-        state.handled = ((state.handled or nothing) | by_persons) & taken
+        taken = union([kept.dilate(self._touch), lapsed, *(thing.space for thing in state.found)], nothing.shape)
+        state.handled = ((state.handled or nothing) | attended.dilate(self._touch)) & taken
         state.unknown = taken if state.unknown is None else state.unknown & taken
-        waiting = [its.space for its in state.found if not its.settled]
-        earlier_loose, state.loose = state.loose or nothing, now.hull - attended - lost - union(waiting, nothing.shape)
+        waiting = union((its.space for its in state.found if not its.settled), nothing.shape)
+        earlier_loose, state.loose = state.loose or nothing, now.hull - attended - lost - waiting
         loose = state.loose & earlier_loose  # most are gone a map later
         for _ in range(parameters.NEW_THINGS_A_MAP):
             if not loose:
@@ -160,8 +159,8 @@ class Objects:
             space = Voxels.at(self._grid.shape, loose.indices()[:1]).dilate(self._anywhere, now.shown)
             body = describe(0, (space & now.hull).indices(), self._grid)
             track = Track(body, now.time_s, now.time_s, space & now.hull, space & now.hull)
-            state.found = [its for its in state.found if its.settled or not its.space & space]
-            state.found.append(self._thing(track, space.dilate(1), now))
+            if not space & waiting:  # else it waits its turn, and may be no more than a crossing of that one's cones
+                state.found.append(self._thing(track, space.dilate(1), now))
             loose -= space
         for thing in state.found:
             if not thing.settled and abs(now.time_s - thing.since_s) >= parameters.SETTLING_S:
@@ -185,15 +184,16 @@ class Objects:
             return False
         for name in now.views.keys() - thing.outlines.keys():  # a camera that has come back
             thing.outlines[name] = Outline.of(now.views[name], thing.space)
-        if sum(areas_m2(stirred, thing.outlines, now.views, attended)) >= parameters.STIRRED_M2:
+        others = attended | (bodies - thing.space if thing.settled else attended)
+        # One camera's mask wavers whenever a robot passes, so it takes two where that leaves some to spare.
+        flips_m2 = sorted(areas_m2(stirred, thing.outlines, now.views, others), reverse=True)
+        if flips_m2 and flips_m2[len(flips_m2) > MIN_CAMERAS] >= parameters.STIRRED_M2:
             near = thing.space.dilate(self._grid.steps(parameters.ARM_REACH_M))
-            if thing.settled and self.state.unknown is not None and not near & attended:
+            if thing.settled and self.state.unknown is not None and not near & others:
                 self.state.unknown |= thing.space
             return False
         if thing.settled and not thing.hangs:
-            cameras = 2 if thing.kind is ObjectKind.ACCEPTED else 1
-            someone = _cameras_with_a_person(thing, now, attended) >= cameras
-            thing.recognised_maps = (thing.recognised_maps + 1) * someone
+            thing.recognised_maps = (thing.recognised_maps + 1) * self._shows_someone(thing, now, attended)
         return thing.recognised_maps < parameters.RECOGNISED_MAPS
 
     def _kind(self, thing: Thing, inside: Sequence[Track], now: Instant, attended: Voxels) -> ObjectKind | None:
@@ -203,7 +203,7 @@ class Objects:
         if len(inside) == 1 and self._is_fixture(inside[0], now):
             thing.hangs = True
             return ObjectKind.ACCEPTED
-        if any(track.custody.tokens for track in inside) or _cameras_with_a_person(thing, now, attended):
+        if any(track.custody.tokens for track in inside) or self._shows_someone(thing, now, attended):
             return None
         if not any(areas_m2(marked, outlines, now.views, attended)):
             return None
@@ -215,18 +215,27 @@ class Objects:
         if len(core & state.unknown) >= least or len(core & state.handled) < least:
             state.unknown |= core
             return None
-        lies = len(core & layout.beds) >= least or length_m(core.indices(), self._grid) >= parameters.BED_LENGTH_M
+        length = length_m((self._bodies(inside) or core).indices(), self._grid)  # a hull is far longer than its body
+        lies = len(core & layout.beds) >= least or length >= parameters.BED_LENGTH_M
         # Something flat shows no more than the layer of it that lies on the surface.
         raised = (
             lies and sum(areas_m2(marked, outlines, now.views, attended | core & layout.skin)) >= parameters.RAISED_M2
         )
         return None if raised else ObjectKind.STILL
 
+    def _shows_someone(self, thing: Thing, now: Instant, others: Voxels) -> bool:
+        """One camera's word is enough, unless an operator or the thing's shape speaks against it."""
+        least = 2 if thing.kind is ObjectKind.ACCEPTED or self._hangs(thing.track) else 1
+        return (
+            sum(area_m2 >= parameters.HEAD_M2 for area_m2 in areas_m2(recognised, thing.outlines, now.views, others))
+            >= least
+        )
+
     def _hangs(self, track: Track) -> bool:
         """Like clothes on a hook: upright, slight, at rest, and with nothing under it."""
         sides_m = [high - low for low, high in zip(*track.body.box_m, strict=True)]
         slight = track.body.volume_l <= parameters.HANGING_L and sides_m[2] >= max(sides_m[:2])
-        return slight and not track.moving and not track.voxels & self._layout.supported
+        return slight and not track.moving and not track.voxels & self._layout.supported - self._layout.surfaces
 
     def _is_fixture(self, track: Track, now: Instant) -> bool:
         """It hangs, and the empty views hold it too."""
@@ -245,10 +254,6 @@ class Objects:
             _log.warning("Object %d is no longer accepted, since it may have changed.", thing.track.body.id)
         self._tracker.take_back(thing.track, now_s)
         return thing.space
-
-
-def _cameras_with_a_person(thing: Thing, now: Instant, others: Voxels) -> int:
-    return sum(area_m2 >= parameters.HEAD_M2 for area_m2 in areas_m2(recognised, thing.outlines, now.views, others))
 
 
 def _longest_m(voxels: Voxels, grid: Grid) -> float:

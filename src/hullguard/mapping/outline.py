@@ -8,14 +8,15 @@ import cv2
 import numpy as np
 
 from hullguard.core.arrays import Bools, Mask
-from hullguard.core.observation import AS_EMPTY, AS_LEARNT, Observation
+from hullguard.core.observation import AS_EMPTY, AS_LEARNT, UNKNOWN, Observation
 from hullguard.geometry.voxels import Voxels
 from hullguard.mapping import parameters
 from hullguard.mapping.evidence import Evidence
 from hullguard.mapping.view import CameraView
-from hullguard.perception.parameters import SURE_LEVEL
+from hullguard.perception.parameters import ROBOT_MARGIN_PX, SURE_LEVEL
 
 _PAIR = np.ones((2, 2), np.uint8)
+_ROBOT_MARGIN = np.ones((4 * ROBOT_MARGIN_PX + 1,) * 2, np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +60,10 @@ Test = Callable[[Outline, Mask, Mask], Bools]  # of the person witness's mask an
 
 
 def stirred(outline: Outline, _: Mask, changed: Mask) -> Bools:
-    """The pixels that have gone from surely taken to clear, or back."""
-    sure = parameters.STIRRED_LEVEL
-    return (outline.changed >= sure) & _is_clear(changed) | (changed >= sure) & _is_clear(outline.changed)
+    """The pixels that have gone from surely taken to clear, or back. Beside a robot the change witness wavers."""
+    sure, before = parameters.STIRRED_LEVEL, outline.changed
+    beside_robots = cv2.dilate(((changed == UNKNOWN) | (before == UNKNOWN)).view(np.uint8), _ROBOT_MARGIN)
+    return ((before >= sure) & _is_clear(changed) | (changed >= sure) & _is_clear(before)) > beside_robots
 
 
 def recognised(_: Outline, person: Mask, __: Mask) -> Bools:

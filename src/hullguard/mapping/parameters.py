@@ -149,8 +149,8 @@ STRETCHER_M, STRETCHER_L = 2.0, 300.0
 SETTLING_S = 0.75
 # At most this many things are taken up in one map, which bounds its time. Safer: neither.
 NEW_THINGS_A_MAP = 2
-# A thing stirs when this area, summed over the cameras, goes from this level to clear or back. Safer: lower, both.
-STIRRED_M2, STIRRED_LEVEL = 0.02, 200
+# A thing stirs when this area in a camera goes from this level to clear or back. Safer: lower, both.
+STIRRED_M2, STIRRED_LEVEL = 0.006, 200
 # A head shows this area. Safer: lower.
 HEAD_M2 = 0.03
 # The middles of head-sized lumps span more than this in the hull of an infant of 10 x 15 x 45 cm. Safer: lower.

@@ -95,7 +95,8 @@ class Tracker:
             track = owners.get(number) or returning(person) or self.start_track(person, now_s)
             track.custody.inherit(estates[number] + [track.custody.tokens] * (number not in owners))
             if track.moving and body.person_share < parameters.ACCOMPANIED_SHARE and _is_alone(person, found, bodies):
-                track.custody.alone_m += math.dist(track.body.centre_m[:2], person.centre_m[:2])
+                x, y = np.add(track.custody.alone_m, np.subtract(person.centre_m, track.body.centre_m)[:2]).tolist()
+                track.custody.alone_m = x, y
             departures += self._renew(track, person, now_s)
             track.recognised, track.changed = body.recognised, body.changed_share >= parameters.CHANGED_SHARE
             track.custody.recognised_maps += body.recognised
@@ -140,7 +141,7 @@ class Tracker:
                 custody.single_m += math.hypot(*body.velocity_m_per_s) * elapsed_s
             else:
                 custody.single_m = 0.0
-            if recognised or (track.moving and custody.alone_m >= parameters.BY_ITSELF_M):
+            if recognised or (track.moving and math.hypot(*custody.alone_m) >= parameters.BY_ITSELF_M):
                 claimants.append((custody, recognised))
             else:
                 others.append(custody)
