@@ -138,7 +138,8 @@ class Fusion:
         named = {track.body.id: (track, space) for track, space in remembered if track}
         if self._tells_objects_apart:
             hull = (extraction.votes.agreed | estimate.occupied) & shown
-            now = Instant(now_s, views, shown, hull, not_cleared, watched and len(views) >= self.min_cameras)
+            watched &= len(views) >= self.min_cameras
+            now = Instant(now_s, views, shown, hull, not_cleared, self._furniture.vacated, watched)
             kept |= self._objects.update(now, kept, instant.confirmed_s is not None, instant.accepted)
         everything = kept | still | harmless
         found = Map(

@@ -56,6 +56,7 @@ class Instant:
     shown: Voxels  # what this instant keeps out, without the past
     hull: Voxels  # of that, the bodies and what the cameras agree on
     not_cleared: Voxels
+    vacated: Voxels  # by declared furniture
     watched: bool  # since the last map
 
 
@@ -136,7 +137,9 @@ class Objects:
         state, tracks, nothing = self.state, self._tracker.state.seen, Voxels.none(self._grid.shape)
         persons = self._bodies([track for track in tracks if track.is_person and not self._is_fixture(track, now)])
         attended = persons.dilate(self._anywhere, now.shown)
-        bodies = persons | self._bodies([track for track in tracks if track.moving])
+        # A hull shifts whenever a robot passes. An outline that has not changed shows that nothing moved.
+        resting = union((its.space for its in state.found if not its.settled), nothing.shape)
+        bodies = persons | self._bodies([track for track in tracks if track.moving]) - resting
         # Someone who is missing may touch things too.
         lost = union(
             (its.middles for its in self._memory.losses if its.track and its.track.custody.tokens), nothing.shape
@@ -215,8 +218,10 @@ class Objects:
         if len(core & state.unknown) >= least or len(core & state.handled) < least:
             state.unknown |= core
             return None
-        length = length_m((self._bodies(inside) or core).indices(), self._grid)  # a hull is far longer than its body
-        lies = len(core & layout.beds) >= least or length >= parameters.BED_LENGTH_M
+        # A hull is far longer than its body, and the place that furniture has left is no body at all.
+        body = (self._bodies(inside) or core) - now.vacated.dilate(self._grid.steps(parameters.ARM_REACH_M))
+        long = bool(body) and length_m(body.indices(), self._grid, parameters.TRIMMED_SHARE) >= parameters.BED_LENGTH_M
+        lies = long or len(core & layout.beds) >= least
         # Something flat shows no more than the layer of it that lies on the surface.
         raised = (
             lies and sum(areas_m2(marked, outlines, now.views, attended | core & layout.skin)) >= parameters.RAISED_M2
@@ -234,7 +239,9 @@ class Objects:
     def _hangs(self, track: Track) -> bool:
         """Like clothes on a hook: upright, slight, at rest, and with nothing under it."""
         sides_m = [high - low for low, high in zip(*track.body.box_m, strict=True)]
-        slight = track.body.volume_l <= parameters.HANGING_L and sides_m[2] >= max(sides_m[:2])
+        slight = track.body.volume_l <= parameters.HANGING_L and sides_m[2] >= parameters.UPRIGHT_SHARE * max(
+            sides_m[:2]
+        )
         return slight and not track.moving and not track.voxels & self._layout.supported - self._layout.surfaces
 
     def _is_fixture(self, track: Track, now: Instant) -> bool:
@@ -245,7 +252,7 @@ class Objects:
     def _settle(self, thing: Thing, kind: ObjectKind, tracks: Sequence[Track]) -> None:
         largest = max(tracks, key=lambda track: track.body.volume_l, default=None)
         thing.track, thing.kind = self._tracker.set_aside(thing.track.body, largest, tracks), kind
-        if self.state.unknown is not None and self.state.handled is not None:
+        if kind is ObjectKind.ACCEPTED and self.state.unknown is not None and self.state.handled is not None:
             self.state.unknown -= thing.space
             self.state.handled |= thing.space
 

@@ -66,8 +66,9 @@ def stirred(outline: Outline, _: Mask, changed: Mask) -> Bools:
     return ((before >= sure) & _is_clear(changed) | (changed >= sure) & _is_clear(before)) > beside_robots
 
 
-def recognised(_: Outline, person: Mask, __: Mask) -> Bools:
-    return person >= SURE_LEVEL
+def recognised(_: Outline, person: Mask, changed: Mask) -> Bools:
+    """Where the empty room shows, a mark is not on the thing."""
+    return (person >= SURE_LEVEL) > _is_clear(changed)
 
 
 def marked(_: Outline, __: Mask, changed: Mask) -> Bools:

@@ -157,9 +157,9 @@ HEAD_M2 = 0.03
 INFANT_M = 0.29
 # This share of a thing decides where it came from, and whether it is on a bed. Safer: neither.
 ORIGIN_SHARE = 0.2
-# Someone could lie in a thing of this length. Safer: lower.
-BED_LENGTH_M = 1.6
+# Someone could lie in a thing of this length. This share at each end may be a spur of its hull. Safer: lower, both.
+BED_LENGTH_M, TRIMMED_SHARE = 1.45, 0.05
 # A thing is flat if under this area of it, summed over the cameras, shows beyond its lowest layer. Safer: lower.
 RAISED_M2 = 0.03
-# Clothes on a hook fill at most this volume. Safer: lower.
-HANGING_L = 120.0
+# Clothes on a hook fill at most this volume, and are at least this share of their width high. Safer: lower, higher.
+HANGING_L, UPRIGHT_SHARE = 120.0, 0.75

@@ -37,9 +37,10 @@ def describe(identity: int, indices: Ints, grid: Grid) -> Person:
     )
 
 
-def length_m(indices: Ints, grid: Grid) -> float:
-    """Its longest extent in plan, to within 8%."""
-    return float(np.ptp(indices[:, :2] @ _DIRECTIONS, axis=0).max()) * grid.voxel_m
+def length_m(indices: Ints, grid: Grid, trim: float = 0.0) -> float:
+    """Its longest extent in plan, to within 8%, as judged without the share `trim` of it at each end."""
+    low, high = np.quantile(indices[:, :2] @ _DIRECTIONS, (trim, 1 - trim), axis=0)
+    return float((high - low).max()) * grid.voxel_m / (1 - 2 * trim)
 
 
 def find_persons(indices: Ints, grid: Grid) -> tuple[Person, ...]:

@@ -21,7 +21,7 @@ from zstandard import ZstdError
 from hullguard.core.arrays import Bools
 from hullguard.core.files import expecting
 from hullguard.core.observation import Frame, Observation
-from hullguard.core.occupants import Person, SceneObject
+from hullguard.core.occupants import ObjectKind, Person, SceneObject
 from hullguard.errors import RoomError
 from hullguard.faults import Fault, FaultKind
 from hullguard.guard import STATE_VERSION, Guard
@@ -142,7 +142,12 @@ def _occupancy(step: Any, valid_until_s: float, grid: Grid) -> Occupancy:
         keep_out=keep_out,
         blind=blind,
         persons=_persons(record["persons"], people, grid),
-        objects=tuple(SceneObject(**its, voxels=grid.indices([its["centre_m"]])) for its in record.get("objects", ())),
+        objects=tuple(
+            SceneObject(
+                **its | {"kind": ObjectKind(its.get("kind", "possible_person"))}, voxels=grid.indices([its["centre_m"]])
+            )
+            for its in record.get("objects", ())
+        ),
         faults=faults,
         verdicts=MappingProxyType(verdicts),
         zones=MappingProxyType(record["zones"]),

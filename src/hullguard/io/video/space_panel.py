@@ -49,7 +49,7 @@ class SpacePanel:
             for its in scene.occupancy.persons
         ]
         for its, text, colour in labels + [
-            (its, f"Object {its.id}", style.KEEP_OUT) for its in scene.occupancy.objects
+            (its, f"Object {its.id}, {its.kind.replace('_', ' ')}", style.KEEP_OUT) for its in scene.occupancy.objects
         ]:
             x, y = self._pixels([[*its.centre_m[:2], its.box_m[1][2] + 0.2]])[0] / _OVERSAMPLING
             style.write(panel, text, (x, y - 24), 14, colour, 0.5, style.PAGE)

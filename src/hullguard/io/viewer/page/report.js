@@ -26,7 +26,7 @@ export function showReport(room, report, status) {
   fill(byId("verdicts"), verdicts.length ? verdicts : [card("", "No verdict", heads, "This room has no robot.")]);
   list("faults", report.faults.map(faultRow));
   const zones = Object.entries(report.zones).map(([name, taken]) => row("", name, taken ? "may be occupied" : "clear"));
-  const objects = report.objects.map((object) => row("", objectName(object), `${place(object)} · may be a person`));
+  const objects = report.objects.map((object) => row("", objectName(object), `${place(object)} · ${object.kind === "possible_person" ? "may be a person" : object.kind}`));
   list("persons", [...report.persons.map((person) => personRow(room, person)), ...objects, ...zones], "Nobody");
 }
 
