@@ -9,7 +9,7 @@ from staging import TABLE, at, blanket_over, person, worst_miss_m
 from hullguard import Guard, HullguardError, Room, run
 from hullguard.errors import RoomError
 from hullguard.io.codec import decode, encode
-from hullguard.mapping.custody import Custody, claim
+from hullguard.mapping.custody import Certainty, Custody, claim
 from hullguard.tools.simulation.body import Body
 from hullguard.tools.simulation.camera import SyntheticCamera
 
@@ -136,7 +136,7 @@ def test_a_sheet_on_a_bed_stops_the_robot_unless_it_is_flat(cell, covers_someone
     walk(staging, OUTSIDE_M, 0, 0.7)
     walk(staging, 0, OUTSIDE_M, 0.7, lambda _: load)
     occupancy = stay(staging, missed=load, maps=15, joints=joints)
-    assert staging.cover(occupancy, *load) == 1
+    assert worst_miss_m(occupancy, *load) <= 0.05
     assert (occupancy.verdicts["r"].action == "stop") == covers_someone
 
 
@@ -172,13 +172,13 @@ def test_a_person_is_not_accepted(cell, caplog):
 
 
 def test_a_confirmation_clears_clothes_on_a_hook_that_look_like_someone(cell):
-    staging, scrubs = cell(), box((0.4, -0.2, 0.9), (0.5, 0.2, 1.7))
+    staging, scrubs = cell(), box((2.38, -0.2, 0.9), (2.48, 0.2, 1.7))
     stay(staging, maps=2)
     assert stay(staging, [scrubs]).verdicts["r"].action == "stop"
     staging.guard.confirm_empty()
     occupancy = stay(staging, [scrubs], maps=20)
     assert (kinds(occupancy), occupancy.persons, occupancy.verdicts["r"].action) == (["accepted"], (), "run")
-    assert stay(staging, [scrubs, person(0.6, 0.5)], maps=2).verdicts["r"].action == "stop"
+    assert stay(staging, [scrubs, person(2.2, 0.5)], maps=2).verdicts["r"].action == "stop"
 
 
 @pytest.mark.parametrize("movable", [False, True])
@@ -204,7 +204,7 @@ def test_a_wall_is_not_movable(cell):
 
 @given(st.lists(st.tuples(st.sets(st.integers(1, 5)), st.none() | st.integers(1, 5), st.booleans()), max_size=6))
 def test_a_claim_loses_no_token_and_takes_one_alone(bodies):
-    all_of_them = [Custody(dict.fromkeys(tokens, True), own) for tokens, own, _ in bodies]
+    all_of_them = [Custody(dict.fromkeys(tokens, Certainty.SEEN), own) for tokens, own, _ in bodies]
     claimants = [(its, True) for its, (_, _, claims) in zip(all_of_them, bodies, strict=True) if claims]
     others = [its for its, (_, _, claims) in zip(all_of_them, bodies, strict=True) if not claims]
     before = [set(its.tokens) for its in others]

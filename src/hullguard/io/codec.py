@@ -16,12 +16,14 @@ from hullguard.geometry.lens import Lens
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels
 from hullguard.guard import GuardState
-from hullguard.mapping.custody import Custody
+from hullguard.mapping.custody import Certainty, Custody
 from hullguard.mapping.furniture import Whereabouts
 from hullguard.mapping.fusion import FusionState
+from hullguard.mapping.history import History
 from hullguard.mapping.memory import Loss
-from hullguard.mapping.objects import Thing, Things
+from hullguard.mapping.objects import Things
 from hullguard.mapping.outline import Outline
+from hullguard.mapping.things import Thing
 from hullguard.mapping.tracking import Track, Tracks
 from hullguard.mapping.vacancy import Sightings
 from hullguard.perception.health.agreement import Agreement
@@ -43,7 +45,7 @@ _COMMANDS = Accept, Attach, ConfirmEmpty, Detach, Interrupt, Reset
 _STATE = (
     *(GuardState, RobotStates, CameraState, TimingState, Agreement, SafetyState, Governor, Pose, Fault, FaultKind),
     *(FusionState, Tracks, Track, Person, Loss, Sightings, RegionsOfInterest, Candidate, Confirmation, Voxels),
-    *(Custody, Things, Thing, Outline, ObjectKind, Whereabouts),
+    *(Certainty, Custody, History, Things, Thing, Outline, ObjectKind, Whereabouts),
 )
 _TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*_ROOM, *_COMMANDS, *_STATE, tuple)}
 _MAX_ARRAY_BYTES = 2**30

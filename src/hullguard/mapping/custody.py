@@ -6,13 +6,20 @@ body is plainly that person. So a covered patient stays a person when the nurse 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 
 from hullguard.mapping import parameters
 
 
+class Certainty(IntEnum):
+    SOMEBODY = 0  # may be there
+    SEEN = 1  # by the person witness, perhaps as a part of someone else
+    WALKED = 2  # and as a body of their own
+
+
 @dataclass(eq=False)
 class Custody:
-    tokens: dict[int, bool] = field(default_factory=dict)  # each with whether the person witness ever saw them
+    tokens: dict[int, Certainty] = field(default_factory=dict)
     own: int | None = None  # the one that this body last showed itself to be
     recognised_maps: int = 0  # in which the person witness saw it
     alone_m: tuple[float, float] = (0.0, 0.0)  # how far it has come in plan with no person beside it
@@ -20,23 +27,26 @@ class Custody:
 
     @property
     def holds_a_person(self) -> bool:
-        return any(self.tokens.values())
+        return any(its >= Certainty.SEEN for its in self.tokens.values())
 
-    def inherit(self, earlier: Sequence[dict[int, bool]]) -> None:
-        self.tokens = {token: any(its.get(token) for its in earlier) for tokens in earlier for token in tokens}
+    def inherit(self, earlier: Sequence[dict[int, Certainty]]) -> None:
+        self.tokens = dict(sorted((pair for tokens in earlier for pair in tokens.items()), key=lambda pair: pair[1]))
 
 
 def claim(claimants: Sequence[tuple[Custody, bool]], others: Sequence[Custody], fresh: Iterator[int]) -> None:
     """Each claimant is plainly one person, recognised or not. It takes one token from all the other bodies."""
     taken: dict[int, Custody] = {}
     for custody, recognised in sorted(claimants, key=lambda pair: pair[0].own not in pair[0].tokens):
-        free = sorted((token for token in custody.tokens if token not in taken), key=lambda token: token != custody.own)
+        # The newest is the likeliest to be a newcomer's, and the least likely to be a patient's.
+        free = sorted((its for its in custody.tokens if its not in taken), key=lambda its: (its != custody.own, -its))
         custody.own = token = free[0] if free else next(fresh)
-        custody.tokens[token] = recognised or custody.tokens.get(token, False)
+        certainty = Certainty.SEEN if recognised else Certainty.SOMEBODY
         if custody.single_m >= parameters.SINGLE_WALK_M:
-            custody.tokens = {token: True}
-        taken[token] = custody
+            # Parts of one body are taken for people now and then, and their tokens must not add up for ever.
+            certainty = Certainty.WALKED
+            custody.tokens = {number: its for number, its in custody.tokens.items() if its is certainty}
+        custody.tokens[token], taken[token] = max(certainty, custody.tokens.get(token, certainty)), custody
     for custody in (*others, *taken.values()):
-        custody.tokens = {token: seen for token, seen in custody.tokens.items() if taken.get(token, custody) is custody}
+        custody.tokens = {token: its for token, its in custody.tokens.items() if taken.get(token, custody) is custody}
         if custody.own is not None and custody.own not in custody.tokens:
             custody.own, custody.recognised_maps, custody.alone_m = None, 0, (0.0, 0.0)

@@ -1,6 +1,6 @@
 """Whether each piece of declared furniture still stands where the room file says."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from hullguard.core.arrays import Ints
 from hullguard.core.observation import NO_EMPTY_VIEW, UNKNOWN
 from hullguard.geometry.mesh import Mesh
-from hullguard.geometry.voxels import Voxels, union
+from hullguard.geometry.voxels import Voxels, at_least, union
 from hullguard.mapping import parameters
+from hullguard.mapping.evidence import Evidence
 from hullguard.mapping.outline import Witnessed
 from hullguard.mapping.view import CameraView
 from hullguard.perception.parameters import FAINT_LEVEL, MIN_CAMERAS
@@ -22,102 +23,111 @@ _MIN_PIXELS, _MAX_PIXELS = 30, 300
 
 @dataclass(frozen=True)
 class Whereabouts:
-    in_empty_views: bool = True
-    as_in_empty_views: bool = True
+    loose: bool  # it may not be where it is taken to be, so people may be in its place
+    absent: bool = False  # from the empty views
+    changed: bool = False  # its place looks different from them
     contrary_maps: int = 0  # in a row
-    disturbed: bool = False  # every camera shows a part of it changed
 
     @property
     def present(self) -> bool:
         """What has come to a vacant place may be anything, until an operator confirms the room."""
-        return self.in_empty_views and self.as_in_empty_views
+        return not (self.absent or self.changed)
+
+
+@dataclass(frozen=True, eq=False)
+class _Piece:
+    obstacle: Obstacle
+    box: Voxels
+    pixels: dict[str, Ints]  # by camera, the flat indices of those that show it
+    lower: dict[str, Ints]  # some of them. The upper half changes with whatever is laid on it
 
 
 class Furniture:
-    def __init__(self, room: Room, views: Mapping[str, CameraView]) -> None:
-        self._grid = room.grid
-        self._fixed = [obstacle for obstacle in room.obstacles if obstacle.kind not in ("furniture", "bed")]
-        self._pieces = [piece for its in room.obstacles if its not in self._fixed for piece in _pieces(its, room.grid)]
-        self._pixels = [{name: _lower_half(piece, view) for name, view in views.items()} for piece in self._pieces]
-        self._boxes = [room.grid.voxels_in(*piece.mesh.bounds) for piece in self._pieces]
-        self.state = [Whereabouts() for _ in self._pieces]
+    """Hiding is the safe mistake, and being solid the dangerous one. So a piece is slow to stop the one, and quick to
+    stop the other."""
 
-    @property
-    def present(self) -> list[bool]:
-        return [its.present for its in self.state]
+    def __init__(self, room: Room, views: Mapping[str, CameraView]) -> None:
+        self._shape = room.grid.shape
+        self._fixed = [obstacle for obstacle in room.obstacles if obstacle.kind not in ("furniture", "bed")]
+        parts = [part for its in room.obstacles if its not in self._fixed for part in _parts(its, room.grid)]
+        self._pieces = [_piece(part, views, room.grid) for part in parts]
+        self.state = [Whereabouts(part.movable) for part in parts]
 
     @property
     def obstacles(self) -> tuple[Obstacle, ...]:
-        return *self._fixed, *(piece for piece, its in zip(self._pieces, self.state, strict=True) if its.present)
+        return *self._fixed, *(piece.obstacle for piece in self._those(lambda its: its.present))
 
     @property
     def findings(self) -> list[str]:
+        gone = [piece.obstacle for piece in self._those(lambda its: not its.present) if not piece.obstacle.movable]
         return [
-            "The declared {} at ({:.1f}, {:.1f}) seems to have gone. ".format(
-                piece.kind, *piece.mesh.bounds.mean(axis=0)
-            )
+            "The declared {} at ({:.1f}, {:.1f}) seems to have gone. ".format(its.kind, *its.mesh.bounds.mean(axis=0))
             + "Put it back, take it out of the room file, or give it movable = true."
-            for piece, its in zip(self._pieces, self.state, strict=True)
-            if not piece.movable and not its.present
+            for its in gone
         ]
 
-    @property
-    def vacated(self) -> Voxels:
-        return union(
-            (box for box, its in zip(self._boxes, self.state, strict=True) if not its.present), self._grid.shape
-        )
+    def space(self, test: Callable[[Whereabouts], bool]) -> Voxels:
+        return union((piece.box for piece in self._those(test)), self._shape)
 
-    @property
-    def doubtful(self) -> Voxels:
-        """The places of those that may be on the move. Whoever pushes one steps into its place before it has gone."""
-        pieces = zip(self._pieces, self._boxes, self.state, strict=True)
-        return union(
-            (box for piece, box, its in pieces if its.present and (piece.movable or its.disturbed)), self._grid.shape
-        )
+    def unproven(self, camera: str) -> list[Ints]:
+        """The pixels of the pieces that seem to have gone. Where they have not changed, one may still be there."""
+        return [piece.pixels[camera] for piece in self._those(lambda its: its.changed and not its.absent)]
+
+    def solid(self, evidence: Sequence[Evidence]) -> Voxels:
+        """The insides of the loose pieces, except behind marks: those could be someone who stands in their place."""
+        if not (inside := self.space(lambda its: its.loose and its.present)):
+            return inside
+        cones = [view.visibility.projection.cone((view.mask >= FAINT_LEVEL).view(np.uint8)) for view in evidence]
+        return inside - at_least(cones, 2, self._shape)[2 if len(cones) > MIN_CAMERAS else 1]
 
     def update(self, views: Mapping[str, Witnessed], confirmed: bool) -> None:
-        if confirmed:  # the empty views are taken anew
-            self.state = [Whereabouts(its.in_empty_views == its.as_in_empty_views) for its in self.state]
-            return
-        for number, (piece, pixels, its) in enumerate(zip(self._pieces, self._pixels, self.state, strict=True)):
-            limit = parameters.MOVED_SHARE if piece.movable and its.in_empty_views else parameters.GONE_SHARE
-            # Whatever stands before it, some camera usually sees past. One that does settles the matter.
-            shares, limit = [], limit if its.as_in_empty_views else parameters.BACK_SHARE
-            for name, view in views.items():
-                if (share := _changed_share(pixels[name], view)) is not None:
-                    shares.append(share)
-                    if share < parameters.BACK_SHARE:
-                        break
-            alike = min(shares, default=1.0) < limit
-            judged = alike or len(shares) >= max(min(MIN_CAMERAS, sum(len(each) > 0 for each in pixels.values())), 1)
-            maps = its.contrary_maps + 1 if judged and alike != its.as_in_empty_views else 0
-            alike, maps = (alike, 0) if maps >= parameters.CLEAR_FRAMES else (its.as_in_empty_views, maps)
+        for number, (piece, its) in enumerate(zip(self._pieces, self.state, strict=True)):
+            if confirmed:  # the empty views are taken anew
+                gone = its.changed and (_least_changed(piece.pixels, views) or 0.0) >= parameters.ABSENT_SHARE
+                self.state[number] = Whereabouts(its.loose, absent=not its.changed if its.absent else gone)
+                continue
+            share = _least_changed(piece.lower, views)
+            limit = parameters.MOVED_SHARE if piece.obstacle.movable else parameters.GONE_SHARE
+            changed = its.changed if share is None else share >= (parameters.DISTURBED_SHARE if its.changed else limit)
+            maps = (its.contrary_maps + 1) * (changed != its.changed)
+            changed, maps = (changed, 0) if maps >= parameters.CLEAR_FRAMES else (its.changed, maps)
             self.state[number] = Whereabouts(
-                its.in_empty_views, alike, maps, min(shares, default=0.0) >= parameters.BACK_SHARE
+                its.loose or (share or 0.0) >= parameters.DISTURBED_SHARE, its.absent, changed, maps
             )
 
-
-def _changed_share(pixels: Ints, view: Witnessed) -> float | None:
-    person, changed = (mask.take(pixels) for mask in view.masks)
-    judged = changed[(person < FAINT_LEVEL) & (changed != UNKNOWN) & (changed != NO_EMPTY_VIEW)]
-    enough = len(judged) >= max(len(pixels) / 3, _MIN_PIXELS)
-    return np.count_nonzero(judged >= FAINT_LEVEL) / len(judged) if enough else None
+    def _those(self, test: Callable[[Whereabouts], bool]) -> list[_Piece]:
+        return [piece for piece, its in zip(self._pieces, self.state, strict=True) if test(its)]
 
 
-def _lower_half(piece: Obstacle, view: CameraView) -> Ints:
-    """Some of the pixels that show it, as flat indices. The upper half changes with whatever is laid on it."""
-    visibility = view.visibility
-    depth_m, camera = visibility.depth_m(piece.mesh), visibility.camera
-    shown = np.flatnonzero(np.isfinite(depth_m) & (depth_m <= visibility.furniture_m))
-    across, down = (plane.take(shown) for plane in visibility.raster.plane)
-    heights_m = camera.position_m[2] + depth_m.take(shown) * (
-        camera.rotation[:, 2] @ [across, down, np.ones_like(down)]
-    )
-    lower = shown[heights_m <= piece.mesh.bounds[:, 2].mean()]
-    return lower[:: len(lower) // _MAX_PIXELS + 1] if len(lower) >= _MIN_PIXELS else lower[:0]
+def _least_changed(pixels: Mapping[str, Ints], views: Mapping[str, Witnessed]) -> float | None:
+    """The share of these pixels in the camera that shows the least change, or None if too few cameras can tell."""
+    shares = []
+    for name, view in views.items():
+        person, changed = (mask.take(pixels[name]) for mask in view.masks) if len(pixels[name]) else (pixels[name],) * 2
+        judged = changed[(person < FAINT_LEVEL) & (changed != UNKNOWN) & (changed != NO_EMPTY_VIEW)]
+        if len(judged) >= max(len(pixels[name]) / 3, _MIN_PIXELS):
+            shares.append(np.count_nonzero(judged >= FAINT_LEVEL) / len(judged))
+            if (
+                shares[-1] < parameters.DISTURBED_SHARE
+            ):  # whatever stands before it, one camera that sees past is enough
+                return shares[-1]
+    able = sum(len(its) >= _MIN_PIXELS for its in pixels.values())
+    return min(shares) if shares and len(shares) >= min(MIN_CAMERAS, able) else None
 
 
-def _pieces(obstacle: Obstacle, grid: Grid) -> Sequence[Obstacle]:
+def _piece(part: Obstacle, views: Mapping[str, CameraView], grid: Grid) -> _Piece:
+    pixels, lower = {}, {}
+    for name, visibility in ((name, view.visibility) for name, view in views.items()):
+        depth_m, camera = visibility.depth_m(part.mesh), visibility.camera
+        pixels[name] = shown = np.flatnonzero(np.isfinite(depth_m) & (depth_m <= visibility.furniture_m))
+        rays = [*(plane.take(shown) for plane in visibility.raster.plane), np.ones(len(shown))]
+        heights_m = camera.position_m[2] + depth_m.take(shown) * (camera.rotation[:, 2] @ rays)
+        low = shown[heights_m <= part.mesh.bounds[:, 2].mean()]
+        lower[name] = low[:: len(low) // _MAX_PIXELS + 1]
+    return _Piece(part, grid.voxels_in(*part.mesh.bounds), pixels, lower)
+
+
+def _parts(obstacle: Obstacle, grid: Grid) -> Sequence[Obstacle]:
     """One mesh may hold all of a room's furniture. Its parts that do not touch each other can go separately."""
     mesh, (low_m, high_m), pieces = obstacle.mesh, grid.bounds_m, list[Voxels]()
     corners_m = mesh.vertices[mesh.faces[:, 0]].clip(low_m + 1e-6, high_m - 1e-6)

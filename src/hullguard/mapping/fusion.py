@@ -16,9 +16,10 @@ from hullguard.mapping.evidence import Evidence
 from hullguard.mapping.furniture import Furniture, Whereabouts
 from hullguard.mapping.map import Map, MapInput
 from hullguard.mapping.memory import Loss, Memory
-from hullguard.mapping.objects import Instant, Objects, Things
+from hullguard.mapping.objects import Objects, Things
 from hullguard.mapping.occluded import OccludedSpace
-from hullguard.mapping.outline import Witnessed
+from hullguard.mapping.outline import Witnessed, pixels_of
+from hullguard.mapping.things import Instant
 from hullguard.mapping.tracking import Departure, Track, Tracker, Tracks
 from hullguard.mapping.vacancy import Sightings, Vacancy
 from hullguard.perception.parameters import MIN_CAMERAS
@@ -45,7 +46,7 @@ class Fusion:
         self._remembers = room.settings.fusion.memory and not room.settings.stills
         self._room, self.views = room, self._estimator.extractor.views
         self._furniture = Furniture(room, self.views)
-        self._furnished = self._furniture.present
+        self._furnished, self._beds = self._arrangement(), self._estimator.extractor.layout.beds
         self._lay_out()
         self.entrances = self._layout.entrances
         self._tells_objects_apart = self._remembers and not room.settings.objects_as_persons
@@ -70,7 +71,6 @@ class Fusion:
         self._sightings, self._last_s, self._objects.state = state.sightings, state.last_s, state.things
         self._furniture.state = state.furniture
         self._furnish()
-        self._objects.hide()
 
     def carry(self, place: Voxels, steps: Ints) -> None:
         """Moves what is remembered in `place` by whole voxels."""
@@ -86,7 +86,8 @@ class Fusion:
         """`margin_m` is how far people may have walked between the oldest picture and the newest."""
         grid, layout, now_s = self._grid, self._layout, instant.time_s
         if not self._remembers:
-            self.state = FusionState(None, Tracks(), [], {}, None, Things(), self._furniture.state)
+            self._occluded.middles, self._tracker.state, self._memory.losses = None, Tracks(), []
+            self._sightings, self._last_s = {}, None
         tracks = [*self._tracker.state.seen, *(loss.track for loss in self._memory.losses if loss.track)]
         expected = union((track.fullest for track in tracks if track.confirmed), grid.shape)
         estimate = self._estimator.estimate(instant, expected)
@@ -102,21 +103,26 @@ class Fusion:
         views = {its.camera: Witnessed(self.views[its.camera], its, view) for its, view in pairs}
         if self._remembers:
             self._furniture.update(views, confirmed=instant.confirmed_s is not None and not instant.unposed_m)
-        solid = grid.voxels_at(instant.robot_insides_m) | self._objects.solid
+        solid = grid.voxels_at(instant.robot_insides_m) | self._objects.solid | self._furniture.solid(evidence)
         vacancy = Vacancy(
             evidence, self._sightings, extraction.unexplained, extraction.unexplained_twice, layout, solid
         )
-        watched = self._last_s is not None and abs(now_s - self._last_s) <= parameters.MAX_WATCHED_GAP_S
+        elapsed_s = math.inf if self._last_s is None else abs(now_s - self._last_s)
         occluded = self._remember(instant, estimate, not_cleared - solid, near_bodies, vacancy)
+        # An object keeps the terms that it had when the pictures were judged.
+        still, harmless = (
+            self._objects.space(ObjectKind.STILL),
+            self._objects.space(ObjectKind.SMALL, ObjectKind.ACCEPTED),
+        )
         seen, remembered = self._tracker.state.seen, self._memory.spaces(vacancy)
         parts = [
             keep_out.visual_hull(estimate, grid),
             keep_out.likely_voxels(estimate, expected, grid),
-            keep_out.within_reach(estimate, not_cleared & (layout.passable | self._furniture.doubtful), grid),
+            keep_out.within_reach(estimate, not_cleared, layout, grid),
             keep_out.lone_parts(estimate, expected, layout, grid),
             keep_out.cut_off(estimate, layout, grid),
             keep_out.entering(estimate, layout, grid),
-            keep_out.beds(vacancy, self._objects.space(*ObjectKind), layout, grid),
+            keep_out.beds(vacancy, still | harmless, layout, grid),
         ]
         shown = union(parts, grid.shape)
         parts = [
@@ -129,17 +135,14 @@ class Fusion:
         kept = keep_out.with_skew(union(parts, grid.shape), margin_m, grid)
         if len(evidence) < self.min_cameras:
             kept |= keep_out.too_few_cameras(layout)
-        # Each object keeps the terms that it had when the pictures were judged, since they were blind to it or not.
-        objects, still = self._objects.listed(), self._objects.space(ObjectKind.STILL)
-        harmless = self._objects.space(ObjectKind.SMALL, ObjectKind.ACCEPTED)
-        objects += [track.as_object() for track in seen if not track.is_person]
+        objects = self._objects.listed() + [track.as_object() for track in seen if not track.is_person]
         people = union((track.voxels for track in seen if track.is_person), grid.shape)
         persons = [track.body for track in seen if track.is_person] + self._memory.missing_persons(near_bodies)
         named = {track.body.id: (track, space) for track, space in remembered if track}
         if self._tells_objects_apart:
             hull = (extraction.votes.agreed | estimate.occupied) & shown
-            watched &= len(views) >= self.min_cameras
-            now = Instant(now_s, views, shown, hull, not_cleared, self._furniture.vacated, watched)
+            vacated = self._furniture.space(lambda its: its.changed and not its.absent)
+            now = Instant(now_s, elapsed_s, views, shown, hull, not_cleared, vacated)
             kept |= self._objects.update(now, kept, instant.confirmed_s is not None, instant.accepted)
         everything = kept | still | harmless
         found = Map(
@@ -160,19 +163,27 @@ class Fusion:
         self._furnish()
         return found
 
+    def _arrangement(self) -> list[tuple[bool, bool]]:
+        return [(its.present, its.loose) for its in self._furniture.state]
+
     def _furnish(self) -> None:
-        """Lays the room out again where furniture has gone or come back."""
-        if self._furnished != (present := self._furniture.present):
-            state, self._furnished = self.state, present
+        """Lays the room out again where furniture has moved, and tells the cameras what hides what."""
+        if self._furnished != (arrangement := self._arrangement()):
+            state, self._furnished = self.state, arrangement
             self._estimator.extractor.furnish(replace(self._room, obstacles=self._furniture.obstacles))
             self._lay_out()
             self.state = state
+        for name, view in self.views.items():
+            outlines = [thing.outlines[name] for thing in self._objects.settled if name in thing.outlines]
+            view.objects, view.unproven = pixels_of(outlines, view.visibility.size_wh), self._furniture.unproven(name)
 
     def _lay_out(self) -> None:
-        self._layout = layout = self._estimator.extractor.layout
+        extractor = self._estimator.extractor
+        passable = extractor.layout.passable | self._furniture.space(lambda its: its.loose and its.present)
+        self._layout = layout = replace(extractor.layout, passable=passable, beds=self._beds)
         self._occluded, self._memory = OccludedSpace(layout), Memory(layout, self._grid)
         self._tracker = Tracker(layout, self._grid, self._walking_m_per_s)
-        self._objects = Objects(layout, self.views, self._tracker, self._memory)
+        self._objects = Objects(layout, self._tracker, self._memory)
 
     def _note_sightings(self, instant: MapInput, evidence: list[Evidence]) -> None:
         """A camera that is blind for a map starts its count again."""
@@ -221,7 +232,8 @@ class Fusion:
 
         confirmation = None if instant.confirmed_s is None else self._confirmation(instant, kept)
         candidates = tuple(candidate(track.body) for track in tracks)
-        occupied = kept | self._furniture.vacated  # the cameras still take it to hide whoever stands behind
+        # The cameras take furniture that has gone to hide whoever stands behind it, and would learn them.
+        occupied = kept | self._furniture.space(lambda its: not its.present)
         cameras = tuple(view.camera for view in evidence)
         return RegionsOfInterest(
             now_s, candidates, instant.robots, cameras, occupied=occupied, confirmation=confirmation

@@ -26,12 +26,12 @@ def likely_voxels(estimate: Estimate, expected: Voxels, grid: Grid) -> Voxels:
     return (possible & near).dilate_cross(grid.steps(parameters.MARGIN_M))
 
 
-def within_reach(estimate: Estimate, not_cleared: Voxels, grid: Grid) -> Voxels:
+def within_reach(estimate: Estimate, not_cleared: Voxels, layout: Layout, grid: Grid) -> Voxels:
     """The bodies, and the space that no camera clears and into which one of them could put an arm."""
     steps = grid.steps(parameters.ARM_REACH_M)
     # Three boxes hold the ball of an arm's reach far more closely than one cube does.
     ball = estimate.occupied.dilate(steps - steps // 3).dilate_cross(steps // 3)
-    return estimate.occupied.dilate(steps, not_cleared & ball)
+    return estimate.occupied.dilate(steps, not_cleared & layout.passable & ball)
 
 
 def lone_parts(estimate: Estimate, expected: Voxels, layout: Layout, grid: Grid) -> Voxels:

@@ -1,13 +1,13 @@
 """How a thing at rest shows in the cameras, and what has happened to that since."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from hullguard.core.arrays import Bools, Mask
+from hullguard.core.arrays import Bools, Mask, Size
 from hullguard.core.observation import AS_EMPTY, AS_LEARNT, UNKNOWN, Observation
 from hullguard.geometry.voxels import Voxels
 from hullguard.mapping import parameters
@@ -54,6 +54,15 @@ class Outline:
     def cut(self, image: Mask) -> Mask:
         left, top, width, height = self.window_px
         return image[top : top + height, left : left + width]
+
+
+def pixels_of(outlines: Sequence[Outline], size_wh: Size) -> Mask | None:
+    if not outlines:
+        return None
+    pixels = np.zeros(size_wh[::-1], np.uint8)
+    for outline in outlines:
+        outline.cut(pixels)[:] |= outline.pixels
+    return pixels
 
 
 Test = Callable[[Outline, Mask, Mask], Bools]  # of the person witness's mask and the change witness's, in the window

@@ -132,17 +132,21 @@ CHANGED_SHARE = 0.1
 
 # Furniture
 
-# A piece has gone when this share of its lower half has changed in every camera, or this share if it is movable. It is
-# back when one camera shows under the last. Safer: lower, all three.
-GONE_SHARE, MOVED_SHARE, BACK_SHARE = 0.5, 0.25, 0.1
+# A piece has gone when this share of its lower half has changed in every camera, or this share if it is movable.
+# Safer: neither, since it goes on hiding wherever nothing has changed.
+GONE_SHARE, MOVED_SHARE = 0.5, 0.25
+# From this share it may be on the move, and below it a piece is back. Safer: lower.
+DISTURBED_SHARE = 0.1
+# New empty views lack a piece if this share of all of it has changed in every camera. Safer: higher.
+ABSENT_SHARE = 0.6
 # One mesh is split into at most this many pieces, and a rest. Safer: neither.
 MAX_PIECES = 24
 
 # Objects
 
 # A body comes by itself once it has moved this far alone. It is not alone if the person witness makes this share of its
-# marks, or sees someone whose centre is this near. Safer: lower, higher, lower.
-BY_ITSELF_M, ACCOMPANIED_SHARE, PUSHING_M = 1.2, 0.15, 1.3
+# marks, or sees someone who is this near. Safer: lower, higher, lower.
+BY_ITSELF_M, ACCOMPANIED_SHARE, PUSHING_M = 1.2, 0.15, 0.25
 # A moving body of this length and volume may carry a patient. Safer: lower, both.
 STRETCHER_M, STRETCHER_L = 2.0, 300.0
 # A thing is judged after it has been left at rest for this long. Safer: higher.
@@ -153,6 +157,11 @@ NEW_THINGS_A_MAP = 2
 STIRRED_M2, STIRRED_LEVEL = 0.006, 200
 # A head shows this area. Safer: lower.
 HEAD_M2 = 0.03
+# A thing shows a person once that much has been marked for this long. Each second without takes this share of one off
+# again. Safer: lower, both.
+GLIMPSED_S, LEAK_SHARE = 0.5, 0.25
+# Someone is at rest in the voxels in which they are seen twice, this far apart. Safer: lower.
+RESTING_S = 0.55
 # The middles of head-sized lumps span more than this in the hull of an infant of 10 x 15 x 45 cm. Safer: lower.
 INFANT_M = 0.29
 # This share of a thing decides where it came from, and whether it is on a bed. Safer: neither.
@@ -163,3 +172,5 @@ BED_LENGTH_M, TRIMMED_SHARE = 1.45, 0.05
 RAISED_M2 = 0.03
 # Clothes on a hook fill at most this volume, and are at least this share of their width high. Safer: lower, higher.
 HANGING_L, UPRIGHT_SHARE = 120.0, 0.75
+# On a wall, they stand out from it by at most this much. Safer: lower.
+HANGING_DEPTH_M = 0.2

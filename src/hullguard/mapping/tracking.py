@@ -10,7 +10,7 @@ from hullguard.core.arrays import Floats, as_point
 from hullguard.core.occupants import Person, SceneObject
 from hullguard.geometry.voxels import Voxels
 from hullguard.mapping import parameters
-from hullguard.mapping.custody import Custody, claim
+from hullguard.mapping.custody import Certainty, Custody, claim
 from hullguard.mapping.estimate import Body
 from hullguard.mapping.layout import Layout
 from hullguard.mapping.persons import describe, length_m
@@ -28,6 +28,8 @@ class Track:
     recognised: bool = False  # by the person witness, when it was last seen
     changed: bool = True  # whether the change witness marked it then
     custody: Custody = field(default_factory=Custody)
+    came_m: tuple[float, float] = (0.0, 0.0)  # how far it has moved in plan
+    has_walked: bool = False
 
     @property
     def is_person(self) -> bool:
@@ -94,9 +96,11 @@ class Tracker:
         for number, (body, person) in enumerate(zip(bodies, found, strict=True)):
             track = owners.get(number) or returning(person) or self.start_track(person, now_s)
             track.custody.inherit(estates[number] + [track.custody.tokens] * (number not in owners))
-            if track.moving and body.person_share < parameters.ACCOMPANIED_SHARE and _is_alone(person, found, bodies):
-                x, y = np.add(track.custody.alone_m, np.subtract(person.centre_m, track.body.centre_m)[:2]).tolist()
-                track.custody.alone_m = x, y
+            if track.moving:
+                track.came_m = _moved(track.came_m, track.body, person)
+                track.has_walked |= math.hypot(*track.came_m) >= parameters.JITTER_M
+                if body.person_share < parameters.ACCOMPANIED_SHARE and _is_alone(person, found, bodies):
+                    track.custody.alone_m = _moved(track.custody.alone_m, track.body, person)
             departures += self._renew(track, person, now_s)
             track.recognised, track.changed = body.recognised, body.changed_share >= parameters.CHANGED_SHARE
             track.custody.recognised_maps += body.recognised
@@ -116,9 +120,9 @@ class Tracker:
         track.first_seen_s, track.last_seen_s, track.largest_l = now_s, now_s, track.body.volume_l
         self.state.seen.append(track)
 
-    def _estates(self, found: Sequence[Person], owners: dict[int, Track]) -> list[list[dict[int, bool]]]:
+    def _estates(self, found: Sequence[Person], owners: dict[int, Track]) -> list[list[dict[int, Certainty]]]:
         """For each body, the tokens of the tracks out of which it may have come."""
-        estates: list[list[dict[int, bool]]] = [[] for _ in found]
+        estates: list[list[dict[int, Certainty]]] = [[] for _ in found]
         for track in (track for track in self.state.seen if track.custody.tokens):
             near = track.voxels.dilate(self._grid.steps(parameters.OWN_SPACE_M))
             heirs = {number for number, person in enumerate(found) if near.contains(person.voxels).any()}
@@ -136,7 +140,6 @@ class Tracker:
             custody, body = track.custody, track.body
             recognised = track.recognised and custody.recognised_maps >= parameters.RECOGNISED_MAPS
             recognised &= track.last_seen_s - track.first_seen_s >= parameters.RECOGNISED_S
-            # Parts of one body are taken for people now and then, and their tokens must not add up for ever.
             if recognised and track.moving and body.volume_l <= parameters.ONE_PERSON_L:
                 custody.single_m += math.hypot(*body.velocity_m_per_s) * elapsed_s
             else:
@@ -148,10 +151,10 @@ class Tracker:
             # A bed that is wheeled in may hold a patient, who may then be moved across under their cover.
             large = track.moving and body.volume_l >= parameters.STRETCHER_L and all(custody.tokens.values())
             if large and length_m(body.voxels, self._grid) >= parameters.STRETCHER_M:
-                custody.tokens[self._new_token()] = False
-        claim(claimants, others, iter(self._new_token, None))
+                custody.tokens[self.new_token()] = Certainty.SOMEBODY
+        claim(claimants, others, iter(self.new_token, None))
 
-    def _new_token(self) -> int:
+    def new_token(self) -> int:
         self.state.last_token += 1
         return self.state.last_token
 
@@ -209,8 +212,12 @@ class Tracker:
         return [Departure(earlier, shrank=len(person.voxels) < parameters.SPLIT_SHARE * len(earlier))]
 
 
+def _moved(so_far_m: tuple[float, float], before: Person, now: Person) -> tuple[float, float]:
+    return so_far_m[0] + now.centre_m[0] - before.centre_m[0], so_far_m[1] + now.centre_m[1] - before.centre_m[1]
+
+
 def _is_alone(body: Person, found: Sequence[Person], bodies: Sequence[Body]) -> bool:
-    return not any(
-        its.recognised and math.dist(other.centre_m[:2], body.centre_m[:2]) <= parameters.PUSHING_M
-        for other, its in zip(found, bodies, strict=True)
-    )
+    """No recognised person is near enough to be pushing it."""
+    low_m, high_m = np.array(body.box_m)
+    boxes_m = [other.box_m for other, its in zip(found, bodies, strict=True) if its.recognised]
+    return all(np.maximum(low_m - high, low - high_m).max() > parameters.PUSHING_M for low, high in boxes_m)

@@ -1,9 +1,11 @@
 """Turns one camera's observation into its evidence on the voxels."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from hullguard.core.arrays import Mask
+from hullguard.core.arrays import Ints, Mask
 from hullguard.core.memo import LastResult
 from hullguard.core.observation import NO_EMPTY_VIEW, UNCHECKED, UNKNOWN, Observation
 from hullguard.geometry.mesh import Mesh
@@ -29,6 +31,7 @@ class CameraView:
         self._levels = np.interp(np.arange(256), *knots).round().astype(np.uint8)
         self._evidence = LastResult(self._made, _same)
         self.objects: Mask | None = None  # 1 where an object at rest may show
+        self.unproven: Sequence[Ints] = ()  # flat indices of pixels that prove nothing while they show no change
 
     def furnish(self, room: Room) -> None:
         self.visibility.furnish(room.obstacles)
@@ -36,6 +39,8 @@ class CameraView:
 
     def evidence(self, observation: Observation, robots: Mesh) -> Evidence:
         person, changed = self.masks(observation)
+        for pixels in self.unproven:
+            changed.put(pixels[changed.take(pixels) < parameters.FAINT_CHANGE_LEVEL], UNKNOWN)
         if self.objects is not None:
             person, changed = _without(person, changed, self.objects)
         return self._evidence((person, changed, robots))
