@@ -12,7 +12,7 @@ from hullguard import Guard, Room
 from hullguard.core.arrays import Picture
 from hullguard.io.sources.playback import Playback
 from hullguard.perception.health.inspector import Inspector
-from hullguard.perception.parameters import DARK_LEVEL
+from hullguard.perception.parameters import BLACK_LEVEL
 
 GAMMA = 2.2
 FULL_WELL, READ_NOISE = 5000.0, 3.0  # electrons, of a small sensor whose exposure and gain stay as they were
@@ -52,7 +52,7 @@ def main() -> None:
     logging.getLogger("hullguard").setLevel(logging.ERROR)
     room = Room.load(args.room)
     truth = np.load(room.folder / "truth.npz")["people"] > 0
-    print(f"The limit is a grey level of {DARK_LEVEL}.\n\n| Light | Grey level | Cover | Recall |\n|---|---|---|---|")
+    print(f"The limit is a grey level of {BLACK_LEVEL}.\n\n| Light | Grey level | Cover | Recall |\n|---|---|---|---|")
     # A camera that is found to be dark turns blind, which would make the cover whole.
     with patch.object(Inspector, "inspect", return_value=None):
         for light in args.lights:

@@ -15,7 +15,7 @@ from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.resize import resized
 from hullguard.perception.background import Sample
 from hullguard.perception.backgrounds import Backgrounds
-from hullguard.perception.health.freeze import with_walkers
+from hullguard.perception.health.freeze import with_walkers, without_jitter
 from hullguard.perception.health.inspector import Inspector
 from hullguard.perception.regions import RegionsOfInterest
 from hullguard.perception.silhouettes import Segmenter
@@ -58,6 +58,8 @@ class Observer:
         """`robots` stand as they do now. `each` is handed every observation on the core that made it."""
         if self.backgrounds:
             self.backgrounds.confirm(regions.confirmation)
+        detectors = {name: its.freeze_detector for name, its in self._inspectors.items()}
+        regions = without_jitter(regions, detectors)
         source, fitting = self._segmenter, [frame for frame in frames if self._fits(frame)]
         masks, skipping = dict[Frame, Mask](), set[str]()
         if isinstance(source, BuiltinSegmenter):
@@ -87,7 +89,7 @@ class Observer:
 
         made = in_parallel(observation, fitting)
         if self.backgrounds:  # not in the paper's method
-            made = with_walkers(made, {name: its.freeze_detector for name, its in self._inspectors.items()}, regions)
+            made = with_walkers(made, detectors, regions)
         observed = {seen.camera: seen for seen in made}
         return [observed.get(frame.camera) or _resized(frame) for frame in frames]
 

@@ -76,13 +76,24 @@ STAMP_SLACK_S = 0.02
 RECORDED_SKEW_S = 0.25
 # A live camera must be well for this long, and for this many frames, before it is believed. Safer: higher, both.
 PROBATION_S, PROBATION_FRAMES = 0.5, 3
+# A fault lasts this long after its cause. If it returns within the last time after that, it lasts twice as long, up to
+# the second. Safer: higher, all three.
+FAULT_HOLD_S, MAX_FAULT_HOLD_S, RELAPSE_S = 1.0, 4.0, 2.0
 # Robots stop when two cameras see less than this share of what two see when all are well. Safer: higher.
 MIN_COVERAGE_SHARE = 0.5
 
 # Exposure
 
-# A picture whose mean is under this level is `dark`. benchmarks/dimming.py shows where cover falls. Safer: higher.
-DARK_LEVEL = 30
+# A picture is `dark` when a person would show in a smaller share of it. Safer: higher.
+MIN_LIT_SHARE = 1 / 3
+# They would show wherever it has this level, and this many times its noise more. Safer: higher, both.
+DIM_LEVEL, BRIGHT_NOISE_FACTOR = 30, 4
+# In a dimmer part they would show if its own detail exceeds its noise by this many levels. Safer: higher.
+MIN_DETAIL_LEVELS = 1.5
+# Under this level nobody shows. benchmarks/dimming.py shows where cover falls. Safer: higher.
+BLACK_LEVEL = 10
+# Someone of this many pixels of a thumbnail, who is DIM_LEVEL brighter than their backdrop, does show. Safer: higher.
+MIN_LIT_PERSON_PX = 30
 # From this level a pixel is burnt out. Safer: lower.
 WHITE_LEVEL = 250
 # A picture is `dazzled` when this share is burnt out, or this share more than in its baseline. Safer: lower, both.
@@ -99,6 +110,11 @@ MIN_LANDMARKS = 8
 SAME_CORRELATION = 0.8
 # From this correlation it is still recognisable. Safer: higher.
 SIMILAR_CORRELATION = 0.5
+# So is one that lies among landmarks of this correlation: light spoils them here and there, but a cover spoils all
+# that are under it. Safer: higher.
+VOUCHING_CORRELATION = 0.7
+# Where people and robots hide under this share of a view, its landmarks count however few are left. Safer: lower.
+MAX_HIDDEN_SHARE = 0.4
 # A view in which a smaller share of the landmarks is recognisable is `covered`. Safer: higher.
 MIN_CORRELATED_SHARE = 0.6
 # The tests for a knock, blur and cover run when under this share of the usual landmarks is in place. Safer: higher.
@@ -127,6 +143,10 @@ REPEATING_S = 0.12
 KEY_FRAME_LEVELS = 10
 # Someone walks from this speed. A still body's hull drifts more slowly. Safer: lower.
 SLOWEST_WALK_M_PER_S = 0.4
+# A walker must also stir this share of their pixels in some camera, within this time. Safer: lower, higher.
+STIRRED_SHARE, STIRRING_S = 0.1, 0.4
+# A pixel has stirred from this many levels, plus this share of its own, up to KEY_FRAME_LEVELS. Safer: lower, both.
+STIRRED_LEVELS, STIRRED_LEVEL_SHARE = 2, 0.1
 # A picture that stands still is `frozen` once someone has walked this far, of whom it could see this share, and its
 # mask shows under this share of them. Safer: lower, lower, higher.
 WALKED_M, WALKER_VISIBLE_SHARE, WALKER_SHOWN_SHARE = 0.15, 0.6, 0.6

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hullguard.core.arrays import Mask
 from hullguard.core.observation import Observation
 from hullguard.perception import parameters
 from hullguard.perception.regions import Candidate, RegionsOfInterest
@@ -29,7 +30,10 @@ class Agreement:
                 for s in last.candidates
                 if s.walks and s.visible_share.get(name, 1.0) >= parameters.JUDGED_VISIBLE_SHARE
             ]
-            shares = [shown_share(candidate, camera, observation) for candidate in judged]
+            shares = [
+                shown_share(candidate, camera, either_witness(observation.mask, observation.changed))
+                for candidate in judged
+            ]
             if any(share >= parameters.SHOWN_SHARE for share in shares):
                 self.doubt_s = 0.0
             elif any(
@@ -45,9 +49,8 @@ class Agreement:
         return self.doubt_s >= parameters.DISAGREEING_S
 
 
-def shown_share(candidate: Candidate, camera: Camera, seen: Observation) -> float:
-    """Of the candidate's points, how many either witness marks."""
-    mask = either_witness(seen.mask, seen.changed)
+def shown_share(candidate: Candidate, camera: Camera, mask: Mask) -> float:
+    """Of the candidate's points, how many the mask marks."""
     shares = camera.shares(np.ascontiguousarray(candidate.points_m[::4]))
     inside = shares[((shares >= 0) & (shares < 1)).all(axis=1)]
     across, down = (inside * mask.shape[::-1]).astype(int).T

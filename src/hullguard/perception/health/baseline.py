@@ -14,18 +14,16 @@ from hullguard.perception.health.thumbnail import Thumbnail, pixels_of
 class Match:
     correlations: Floats  # of each landmark that nothing hides
     fineness: Floats
-
-    @property
-    def conclusive(self) -> bool:
-        return len(self.correlations) >= parameters.MIN_LANDMARKS
+    vouched: Bools  # those that lie among landmarks which are plainly in place
+    conclusive: bool
 
     @property
     def same(self) -> float:
-        return self._share(parameters.SAME_CORRELATION)
+        return self._share(self.correlations >= parameters.SAME_CORRELATION)
 
     @property
     def correlated(self) -> float:
-        return self._share(parameters.SIMILAR_CORRELATION)
+        return self._share(self.vouched | (self.correlations >= parameters.SIMILAR_CORRELATION))
 
     @property
     def sharpness(self) -> float:
@@ -33,8 +31,8 @@ class Match:
         fineness = np.sort(self.fineness[self.correlations >= parameters.SIMILAR_CORRELATION])
         return float(fineness[len(fineness) // 2]) if len(fineness) >= parameters.MIN_LANDMARKS else 1.0
 
-    def _share(self, least: float) -> float:
-        return np.count_nonzero(self.correlations >= least) / len(self.correlations) if self.conclusive else 0.0
+    def _share(self, found: Bools) -> float:
+        return np.count_nonzero(found) / len(found) if len(found) and self.conclusive else float(self.conclusive)
 
 
 class Baseline:
@@ -50,7 +48,12 @@ class Baseline:
         return bool(np.count_nonzero(self.landmarks) >= parameters.MIN_LANDMARKS)
 
     def match(self, thumbnail: Thumbnail, hidden: Bools) -> Match:
-        return Match(*thumbnail.similarity(self.thumbnail, self._within)[:, self.landmarks > hidden])
+        (correlations, fineness), shown = thumbnail.similarity(self.thumbnail, self._within), self.landmarks > hidden
+        plain = (shown & (correlations >= parameters.VOUCHING_CORRELATION)).view(np.uint8)
+        padded = cv2.copyMakeBorder(plain, 2, 2, 2, 2, cv2.BORDER_CONSTANT)  # nothing beyond the picture vouches
+        vouched = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))[2:-2, 2:-2] > 0
+        conclusive = np.count_nonzero(shown) >= parameters.MIN_LANDMARKS or hidden.mean() < parameters.MAX_HIDDEN_SHARE
+        return Match(correlations[shown], fineness[shown], vouched[shown], bool(conclusive))
 
     def unlike(self, thumbnail: Thumbnail) -> Bools:
         return self.landmarks & (thumbnail.similarity(self.thumbnail, self._within)[0] < parameters.SIMILAR_CORRELATION)

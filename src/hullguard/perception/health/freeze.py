@@ -1,6 +1,7 @@
 """Tells a frozen picture from a quiet room, in which a compressed stream repeats its pictures exactly."""
 
 import math
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -14,7 +15,8 @@ from hullguard.perception import parameters
 from hullguard.perception.health.agreement import shown_share
 from hullguard.perception.health.thumbnail import TILE_PX
 from hullguard.perception.health.view import View
-from hullguard.perception.regions import RegionsOfInterest
+from hullguard.perception.regions import Candidate, RegionsOfInterest
+from hullguard.perception.witnesses import either_witness
 from hullguard.room.camera import Camera
 
 _STRIDES_M = parameters.LIMB_SWING_M * np.concatenate([np.eye(3), -np.eye(3)])
@@ -29,14 +31,29 @@ class FreezeDetector:
         self._reference: Mask | None = None  # the thumbnail since which nothing has visibly changed
         self._first_map: RegionsOfInterest | None = None  # the first map since then
         self._due_s = math.inf  # from when a picture must differ from the reference
+        self._recent: deque[tuple[float, Mask]] = deque()  # thumbnails, the oldest first
 
     def frozen(self, grey: Mask, small: Mask, seen: Observation, regions: RegionsOfInterest) -> bool:
         """`grey` is fine enough to keep the sensor's noise, and `small` is not."""
+        self._recent.append((seen.capture_time_s, small))
+        while len(self._recent) > 2 and abs(seen.capture_time_s - self._recent[1][0]) >= parameters.STIRRING_S:
+            self._recent.popleft()
         return self._lost_its_noise(grey, seen.capture_time_s) | self._missed_a_movement(small, seen, regions)
 
     @property
     def stands_still(self) -> bool:
         return self._first_map is not None
+
+    def shows_at_rest(self, candidate: Candidate, time_s: float) -> bool:
+        """Whether its pictures up to that time show that nothing has stirred where the candidate is."""
+        if len(self._recent) < 2 or abs(time_s - self._recent[-1][0]) > parameters.STIRRING_S:
+            return False
+        before, now = self._recent[0][1], self._recent[-1][1]
+        limit = np.minimum(
+            parameters.STIRRED_LEVELS + parameters.STIRRED_LEVEL_SHARE * now, parameters.KEY_FRAME_LEVELS
+        )
+        stirred = (cv2.absdiff(before, now) > limit) * np.uint8(255)
+        return shown_share(candidate, self._camera, stirred) < parameters.STIRRED_SHARE
 
     def marking(self, mask: Mask, points_m: Floats) -> Mask:
         """The mask, filled in wherever these points could be by the next map."""
@@ -76,7 +93,8 @@ class FreezeDetector:
             candidate.walks
             and candidate.visible_share.get(self._camera.name, 0) >= parameters.WALKER_VISIBLE_SHARE
             and all(math.dist(candidate.points_m.mean(axis=0), place_m) >= parameters.WALKED_M for place_m in places_m)
-            and shown_share(candidate, self._camera, seen) < parameters.WALKER_SHOWN_SHARE
+            and shown_share(candidate, self._camera, either_witness(seen.mask, seen.changed))
+            < parameters.WALKER_SHOWN_SHARE
             for candidate in now.candidates
         )
 
@@ -86,6 +104,21 @@ class FreezeDetector:
             return False
         old, new = self._view.footprints.of_robots(before.robots), self._view.footprints.of_robots(now.robots)
         return bool(np.count_nonzero(old != new) >= parameters.ROBOT_MOVED_PX)
+
+
+def without_jitter(regions: RegionsOfInterest, cameras: Mapping[str, FreezeDetector]) -> RegionsOfInterest:
+    """A still body's hull jumps about in noisy pictures. It is at rest if every camera that sees it shows so."""
+
+    def checked(candidate: Candidate) -> Candidate:
+        shares = candidate.visible_share
+        jitters = (
+            candidate.walks
+            and sum(share >= parameters.WALKER_VISIBLE_SHARE for share in shares.values()) >= parameters.MIN_CAMERAS
+            and all(cameras[name].shows_at_rest(candidate, regions.time_s) for name in shares if shares[name])
+        )
+        return replace(candidate, velocity_m_per_s=np.zeros(3)) if jitters else candidate
+
+    return replace(regions, candidates=tuple(map(checked, regions.candidates))) if cameras else regions
 
 
 def with_walkers(

@@ -12,6 +12,7 @@ from hullguard.faults import FaultKind
 from hullguard.geometry.resize import resized
 from hullguard.perception import parameters
 from hullguard.perception.health.baseline import Baseline, Match
+from hullguard.perception.health.darkness import is_dark
 from hullguard.perception.health.freeze import FreezeDetector
 from hullguard.perception.health.store import BaselineFile
 from hullguard.perception.health.thumbnail import Thumbnail, pixels_of, tiles_reaching
@@ -47,16 +48,16 @@ class Inspector:
         time_s, mask, grey = seen.capture_time_s, seen.mask, cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         small = resized(grey, self._view.size_wh)
         if self._stills:
-            return self._exposure(small)
+            return self._exposure(small, mask)
         if time_s != self._last[0]:
             frozen = self.freeze_detector.frozen(grey, small, seen, regions)
-            fault = self._exposure(small) or self._scene(Thumbnail.of(small), time_s, mask, regions, others)
+            fault = self._exposure(small, mask) or self._scene(Thumbnail.of(small), time_s, mask, regions, others)
             self._last = time_s, fault or (FaultKind.FROZEN if frozen else None)
         self._refreshing = False
         return self._last[1]
 
-    def _exposure(self, small: Mask) -> FaultKind | None:
-        if cv2.mean(small)[0] < parameters.DARK_LEVEL:
+    def _exposure(self, small: Mask, mask: Mask) -> FaultKind | None:
+        if is_dark(small, mask):
             return FaultKind.DARK
         limit = (
             min(self._white + parameters.DAZZLED_RISE_SHARE, parameters.DAZZLED_SHARE)
@@ -101,11 +102,13 @@ class Inspector:
         if match.correlated >= parameters.MIN_CORRELATED_SHARE:
             return None
         theirs = [other.baseline for other in others if other is not self and other.baseline]
-        swapped = any(
-            b.known.shape == hidden.shape and b.match(thumbnail, hidden).correlated >= parameters.MIN_CORRELATED_SHARE
-            for b in theirs
-        )
-        return FaultKind.SWAPPED if swapped else FaultKind.COVERED
+        matches = [b.match(thumbnail, hidden) for b in theirs if b.known.shape == hidden.shape]
+        if any(
+            len(its.correlations) >= parameters.MIN_LANDMARKS and its.correlated >= parameters.MIN_CORRELATED_SHARE
+            for its in matches
+        ):
+            return FaultKind.SWAPPED
+        return FaultKind.DARK if cv2.mean(thumbnail.grey)[0] < parameters.DIM_LEVEL else FaultKind.COVERED
 
     def _turned(self, baseline: Baseline, thumbnail: Thumbnail, hidden: Bools, match: Match) -> bool:
         rotation = self._view.turn(baseline, thumbnail, hidden)
@@ -113,8 +116,10 @@ class Inspector:
             return False
         # Something large that passes by moves corners too, but undoing that does not bring the room back.
         undone = baseline.match(*self._view.turned_back(thumbnail, hidden, rotation))
-        return undone.correlated >= parameters.MIN_CORRELATED_SHARE and float(undone.correlations.mean()) > float(
-            match.correlations.mean()
+        return (
+            min(len(undone.correlations), len(match.correlations)) > 0
+            and undone.correlated >= parameters.MIN_CORRELATED_SHARE
+            and float(undone.correlations.mean()) > float(match.correlations.mean())
         )
 
     def _settle(self, thumbnail: Thumbnail, time_s: float, hidden: Bools) -> FaultKind | None:

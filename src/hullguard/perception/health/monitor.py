@@ -73,7 +73,8 @@ class Monitor:
             kinds += seen.faults
             if not kinds and not self._stills and self._agreements[number].update(self._cameras[number], seen, last):
                 kinds.append(FaultKind.DISAGREES)
-        return [] if timing.note_health(not kinds, now_s) else kinds or [FaultKind.UNTRUSTED]
+        believed = timing.note_health(not kinds, now_s)
+        return (kinds if self._stills else timing.held(kinds, now_s)) or ([] if believed else [FaultKind.UNTRUSTED])
 
     def _coverage(self, well: list[bool]) -> int:
         return int(np.count_nonzero(self._sees[well].sum(axis=0) >= 2))

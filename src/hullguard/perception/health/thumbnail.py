@@ -19,7 +19,9 @@ class Thumbnail:
 
     @classmethod
     def of(cls, grey: Mask) -> "Thumbnail":
-        return cls(grey, np.array(cv2.spatialGradient(grey)))
+        slopes = np.array(cv2.spatialGradient(grey))
+        _remove_bands(slopes[1], cv2.blur(grey, (3, 3)), cv2.erode(grey, None))
+        return cls(grey, slopes)
 
     def textured(self, within: Mask) -> Bools:
         slope = np.sqrt(tile_means(np.square(self.slopes * within, dtype=np.float32).sum(axis=0))) / 8
@@ -53,6 +55,20 @@ def tiles_reaching(image: Mask, level: int) -> Bools:
         for x in range(len(peaks)):
             tiles[row, x // TILE_PX] |= peaks[x] >= level
     return tiles
+
+
+@kernel
+def _remove_bands(down: Array, level: Mask, least: Mask) -> None:
+    """Mains flicker gives each row a gain of its own, and so a slope that the whole row shares."""
+    ratios = np.empty(down.shape[1], np.float32)
+    for y in range(len(down)):
+        count = 0
+        for x in range(0, down.shape[1], 4):
+            if least[y, x]:  # not beside a blanked tile
+                ratios[count], count = down[y, x] / level[y, x], count + 1
+        shared = np.median(ratios[:count]) if count >= TILE_PX else 0.0
+        for x in range(down.shape[1]):
+            down[y, x] -= round(shared * level[y, x])
 
 
 @kernel
