@@ -12,6 +12,7 @@ class FaultKind(StrEnum):
     COVERED = "covered"
     DARK = "dark"
     DAZZLED = "dazzled"
+    UNFAMILIAR_LIGHT = "unfamiliar_light"
     BLURRED = "blurred"
     RESIZED = "resized"
     DISAGREES = "disagrees"
@@ -49,6 +50,7 @@ RESPONSES = {
     FaultKind.COVERED: Response(Consequence.BLIND, "Remove what is in front of it."),
     FaultKind.DARK: Response(Consequence.BLIND, "Raise the light or its exposure."),
     FaultKind.DAZZLED: Response(Consequence.BLIND, "Shade it, or lower its exposure."),
+    FaultKind.UNFAMILIAR_LIGHT: Response(Consequence.BLIND, "Restore the light, or confirm that the room is empty."),
     FaultKind.BLURRED: Response(Consequence.BLIND, "Clean and focus its lens."),
     FaultKind.RESIZED: Response(Consequence.BLIND, "Restore the size in which it was calibrated."),
     FaultKind.DISAGREES: Response(Consequence.BLIND, "Check its calibration, and declare what hides its view."),

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 
 from hullguard.core.arrays import Bools, Mask, Picture
 from hullguard.core.observation import AS_LEARNT, NO_EMPTY_VIEW, UNKNOWN, Frame
+from hullguard.faults import FaultKind
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.resize import resized
 from hullguard.geometry.voxels import Voxels
@@ -17,7 +19,8 @@ from hullguard.perception.camera_file import CameraFile
 from hullguard.perception.change import ChangeNetwork
 from hullguard.perception.empty_view import EmptyView
 from hullguard.perception.footprints import Footprints
-from hullguard.perception.regions import Confirmation, RegionsOfInterest
+from hullguard.perception.lightings import Lightings
+from hullguard.perception.regions import Candidate, Confirmation, RegionsOfInterest
 from hullguard.room.camera import Camera
 from hullguard.room.coverage import mask_size
 from hullguard.room.room import Room
@@ -35,6 +38,8 @@ class Sample:
     changed: Mask
     robots: Mask
     person: Mask
+    borrowed: Bools  # compared with the view of another light, for want of one in its own
+    doubtful: Mask  # 1 where no new lighting is learnt: in a black patch, or within reach of a body
 
     def with_person(self, mask: Mask) -> "Sample":
         return replace(self, person=resized(mask, (self.changed.shape[1], len(self.changed))).copy())
@@ -54,44 +59,79 @@ class BackgroundModel:
             tied_to = room.grid.bounds_m, self.size_wh
             self._file = CameraFile(room.folder / empty_view.FOLDER, camera, empty_view.FORMAT, *tied_to)
             stored = self._file.load(
-                "an empty view (delete the file, then confirm that the room is empty)", EmptyView.from_arrays
+                "an empty view (delete the file, then confirm that the room is empty)", empty_view.from_arrays
             )
-        self.view, self.confirmed = stored or EmptyView.blank(self.size_wh), stored is not None
+        self.lightings, self.confirmed = Lightings(self.size_wh, stored or []), bool(stored)
         self._robots: deque[tuple[float, Mask]] = deque()
         self._latest: Sample | None = None  # the last healthy picture
         self._waiting: tuple[Sample, Voxels] | None = None  # a picture, and all that was occupied since before it
         self._last_learnt: Picture | None = None
         self._saved_pixels = 0
         self._steady_s, self._saved_s = np.zeros(self.size_wh[::-1], np.float32), -math.inf
+        self._switched_s = -math.inf  # when the light last changed
+        self._before_switch: Sample | None = None  # the last healthy picture until then
+        self._by_light: Bools = np.zeros(self.size_wh[::-1], bool)  # the marks that came with the light
+
+    @property
+    def view(self) -> EmptyView:
+        return self.lightings.view
 
     @property
     def usable(self) -> bool:
         """A camera that missed the confirmation is blind until it has learnt enough on the other cameras' word."""
-        return not self.confirmed or cv2.mean(self.view.known)[0] >= parameters.MIN_KNOWN_SHARE
+        return not self.confirmed or any(_shows_enough(view) for view in self.lightings.views)
 
-    def compare(self, frame: Frame, robots: Mesh, posed_s: float) -> Sample:
+    def fault(self, sample: Sample) -> FaultKind | None:
+        if not self.usable:
+            return FaultKind.UNTRUSTED
+        unmatched = (
+            sample.borrowed & (sample.changed >= parameters.SURE_LEVEL) & (sample.person < parameters.FAINT_LEVEL)
+        )
+        failed = self.confirmed and np.count_nonzero(unmatched) > parameters.MAX_UNMATCHED_SHARE * unmatched.size
+        return FaultKind.UNFAMILIAR_LIGHT if failed else None
+
+    def compare(self, frame: Frame, robots: Mesh, posed_s: float, bodies: Sequence[Candidate]) -> Sample:
         """The frame has twice the size of a mask. `robots` stand as they did at `posed_s`, which in a live room is
         after the picture was taken."""
         small, shown = resized(frame.picture, self.size_wh), self._robot_pixels(robots, frame.capture_time_s, posed_s)
-        compared = (self.view.known > shown).view(np.uint8)
+        now = EmptyView(small, 1 - shown)
+        if self.lightings.choose(now):
+            self._waiting, self._switched_s = None, frame.capture_time_s
+        compared = self.view.known & now.known
+        found = self._found(small, self.view, compared)
+        borrowed = (self.lightings.known & now.known) - compared
+        doubtful = unproved = self.lightings.gone_black(now)
+        if cv2.erode(borrowed, _ROBOT_MARGIN).any():  # slivers are not worth a second run of the network
+            lender = self.lightings.lender(borrowed, now)
+            borrowed &= lender.known
+            theirs = self._found(small, lender, lender.known & now.known)
+            found, compared = cv2.max(found, theirs * cv2.dilate(borrowed, _MARGIN)), compared | borrowed
+            for body in bodies:
+                doubtful = doubtful | borrowed & self._footprints.around(body.points_m, parameters.BODY_REACH_M)
+            if lender.monochrome != now.monochrome:  # in infrared, skin can look as a wall does in colour
+                unproved = doubtful
+        else:
+            borrowed[:] = 0
         unjudged = UNKNOWN if self.confirmed else NO_EMPTY_VIEW
         changed = np.full(compared.shape, unjudged, np.uint8)
-        if compared.any():
-            found = self._network.mask(small, self.view.picture, compared)
-            cv2.copyTo(found if self.confirmed else np.maximum(found, AS_LEARNT), compared, changed)
-            changed[_fringes(changed, compared)] = unjudged
-        return Sample(frame.capture_time_s, small, changed, shown, person=np.zeros_like(changed))
+        cv2.copyTo(found if self.confirmed else np.maximum(found, AS_LEARNT), compared, changed)
+        changed[_fringes(changed, compared) | (unproved > (changed >= parameters.FAINT_LEVEL))] = unjudged
+        return Sample(frame.capture_time_s, small, changed, shown, np.zeros_like(changed), borrowed > 0, doubtful)
+
+    def _found(self, picture: Picture, view: EmptyView, compared: Mask) -> Mask:
+        return self._network.mask(picture, view.picture, compared) * compared if compared.any() else compared
 
     def take_footage(self, picture: Picture) -> None:
         width, height = self.size_wh  # scaled in the same two steps as every later picture
-        self.view, self.confirmed = (
-            EmptyView(resized(resized(picture, (2 * width, 2 * height)), self.size_wh), np.ones_like(self.view.known)),
-            True,
+        view = EmptyView(
+            resized(resized(picture, (2 * width, 2 * height)), self.size_wh), np.ones_like(self.view.known)
         )
+        self.lightings, self.confirmed = Lightings(self.size_wh, [view]), True
 
     def forget_robots(self, robots: Mesh) -> None:
         """They stood like this in the footage of the empty room."""
-        self.view = self.view.without(self._footprints.of_robots(robots, parameters.ROBOT_EDGE_PX))
+        pixels = self._footprints.of_robots(robots, parameters.ROBOT_EDGE_PX)
+        self.lightings.views[0] = self.lightings.views[0].without(pixels)
 
     def has_picture_at(self, time_s: float) -> bool:
         window_s = parameters.CONFIRMATION_S + self._delay_s
@@ -100,10 +140,14 @@ class BackgroundModel:
     def confirm(self, confirmation: Confirmation | None) -> None:
         """Other cameras vouch for the room from now on. The word holds for this one only if it saw that moment."""
         if not self.confirmed:
-            self.view, self.confirmed = EmptyView.blank(self.size_wh), True
+            self.lightings, self.confirmed = Lightings(self.size_wh, []), True
         self._waiting = None
-        if confirmation and self._latest and self.has_picture_at(confirmation.time_s):
-            self.view = self.view.replaced(self._latest.picture, self._free(self._latest, confirmation.occupied))
+        if confirmation and (sample := self._latest) and self.has_picture_at(confirmation.time_s):
+            free = self._free(sample, confirmation.occupied)
+            # What differs here has come or gone in every light, unless it is the light's own doing.
+            differs = (sample.changed >= parameters.FAINT_LEVEL) > (self._by_light & sample.borrowed)
+            stale = cv2.dilate(differs.view(np.uint8), _MARGIN, iterations=2) & free
+            self.lightings.confirm(self.view.replaced(sample.picture, free), stale)
             self._save(confirmation.time_s)
 
     def learn(self, healthy: Sample | None, regions: RegionsOfInterest) -> None:
@@ -112,10 +156,12 @@ class BackgroundModel:
         A picture is learnt a moment later, and only where the room was free in every map from before it until then.
         """
         earlier, self._latest = self._latest, healthy
+        if healthy:
+            self._note_marks(healthy)
         if healthy is None or regions.occupied is None:
             self._waiting = None
             return
-        if self._waiting is None and earlier and not self.view.known.any() and regions.time_s >= earlier.time_s:
+        if self._waiting is None and earlier and not self.lightings.views and regions.time_s >= earlier.time_s:
             self._take(earlier, regions.occupied, 0.0)  # the first view can't wait: someone may be about to come in
         sample, occupied = self._waiting or (healthy, regions.occupied)
         self._waiting = sample, occupied | regions.occupied
@@ -125,8 +171,18 @@ class BackgroundModel:
         elif healthy.time_s < sample.time_s:  # the clock has jumped back
             self._waiting = None
 
+    def _note_marks(self, sample: Sample) -> None:
+        before, window_s = self._before_switch, parameters.LIGHT_CHANGE_S
+        if not abs(sample.time_s - self._switched_s) <= window_s:
+            self._before_switch = sample
+        elif before and abs(self._switched_s - before.time_s) <= window_s:
+            now, earlier = (cv2.dilate(its.changed, _MARGIN) >= parameters.FAINT_LEVEL for its in (sample, before))
+            self._by_light = now > earlier
+        else:  # anything may have been moved unseen
+            self._by_light = np.zeros_like(self._by_light)
+
     def _take(self, sample: Sample, occupied: Voxels, elapsed_s: float) -> None:
-        view, free = self.view, self._free(sample, occupied) > 0
+        view, free = self.view, self._free(sample, occupied) > sample.doubtful
         marked = cv2.dilate(sample.changed, _MARGIN) >= parameters.FAINT_LEVEL
         if not self.confirmed:
             # Where the person witness sees someone who looks like the view, the view has taken them in.
@@ -139,12 +195,23 @@ class BackgroundModel:
         steady = cv2.inRange(moved, (0, 0, 0), (parameters.STEADY_LEVELS,) * 3) > 0
         self._steady_s = (self._steady_s + np.float32(elapsed_s)) * (steady & free & marked)
         known, unchanged = view.known > 0, free > marked
-        taken = (unchanged > known) | (self._steady_s >= parameters.STEADY_S)
-        self.view = view.updated(sample.picture, taken.view(np.uint8), (unchanged & known).view(np.uint8))
+        new_light = sample.borrowed & (self._steady_s >= parameters.NEW_LIGHT_STEADY_S)
+        taken = (unchanged > known) | new_light | (self._steady_s >= parameters.STEADY_S)
+        view = view.updated(sample.picture, taken.view(np.uint8), (unchanged & known).view(np.uint8))
+        if self.view.known.any() or not self.usable or not self.lightings.views or self._is_a_lighting(view):
+            self.lightings.keep(view)
         # A gap that is left in the stored view would be a hiding place after a restart.
-        grown = cv2.countNonZero(self.view.known) > self._saved_pixels
+        grown = self._known_pixels() > self._saved_pixels
         if abs(sample.time_s - self._saved_s) >= (parameters.FILLED_SAVING_S if grown else parameters.SAVING_S):
             self._save(sample.time_s)
+
+    def _is_a_lighting(self, view: EmptyView) -> bool:
+        """Enough of it is known to tell it from others, and it is no passing stage of a fade."""
+        latest = self._latest and EmptyView(self._latest.picture, view.known)
+        return _shows_enough(view) and latest is not None and view.light_distance(latest) < parameters.SWITCHING_MARGIN
+
+    def _known_pixels(self) -> int:
+        return sum(cv2.countNonZero(view.known) for view in self.lightings.views)
 
     def _free(self, sample: Sample, occupied: Voxels) -> Mask:
         """1 where the pixel's whole ray inside the bounds is free, and it shows neither a person nor a robot."""
@@ -163,8 +230,13 @@ class BackgroundModel:
 
     def _save(self, time_s: float) -> None:
         if self._file and self.confirmed and self.usable:
-            self._saved_s, self._saved_pixels = time_s, cv2.countNonZero(self.view.known)
-            self._file.save(self.view.arrays(), "After a restart, the room must be confirmed to be empty again.")
+            self._saved_s, self._saved_pixels = time_s, self._known_pixels()
+            arrays = empty_view.to_arrays(self.lightings.views)
+            self._file.save(arrays, "After a restart, the room must be confirmed to be empty again.")
+
+
+def _shows_enough(view: EmptyView) -> bool:
+    return cv2.mean(view.known)[0] >= parameters.MIN_KNOWN_SHARE
 
 
 def _fringes(changed: Mask, compared: Mask) -> Bools:

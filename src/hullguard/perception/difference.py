@@ -9,7 +9,7 @@ from hullguard.perception.parameters import MONOCHROME_LEVELS
 
 PLANES = 8
 # Light multiplies, so pictures are compared as logarithms. The offset keeps the noise of dark pixels from dominating.
-_LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 6)
+LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 6)
 
 
 def is_monochrome(picture: Picture) -> bool:
@@ -27,7 +27,7 @@ def difference_planes(picture: Picture, empty: Picture, compared: Mask) -> Array
     """uint8 (height, width, PLANES): the picture, its ratios to the empty view in brightness and in two colours, the
     empty view's brightness, and the fine detail of the brightness ratio. Where `compared` is 0, nothing differs."""
     ratios = np.empty((3, *compared.shape), np.float32)
-    _log_ratios(picture.reshape(-1, 3), empty.reshape(-1, 3), compared.ravel(), _LOGARITHMS, ratios.reshape(3, -1))
+    _log_ratios(picture.reshape(-1, 3), empty.reshape(-1, 3), compared.ravel(), LOGARITHMS, ratios.reshape(3, -1))
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     cv2.copyTo(cv2.cvtColor(empty, cv2.COLOR_RGB2GRAY), compared, grey)
     brightness, red, blue = ratios

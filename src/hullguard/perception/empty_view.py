@@ -1,16 +1,20 @@
-"""How one camera's picture looks with nobody in the room, and where that is known."""
+"""How one camera's picture looks with nobody in the room, in one light, and where that is known."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from hullguard.core.arrays import Array, Mask, Picture, Size
+from hullguard.core.arrays import Array, Bools, Floats, Mask, Picture, Size
+from hullguard.geometry.resize import resized
 from hullguard.perception import parameters
-from hullguard.perception.difference import exposure_gain, is_monochrome, relit
+from hullguard.perception.difference import LOGARITHMS, exposure_gain, is_monochrome, relit
 
 FORMAT, FOLDER = 1, "empty-views"
+_TILE_PX = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,39 +26,58 @@ class EmptyView:
     def blank(cls, size_wh: Size) -> "EmptyView":
         return cls(np.zeros((*size_wh[::-1], 3), np.uint8), np.zeros(size_wh[::-1], np.uint8))
 
-    @classmethod
-    def from_arrays(cls, saved: Mapping[str, Array]) -> "EmptyView":
-        pictures, known = saved["pictures"], saved["known"]
-        if pictures.dtype != np.uint8 or known.dtype != bool or known.ndim != 3 or pictures.shape != (*known.shape, 3):
-            raise ValueError("its arrays do not fit together")
-        return cls(pictures[0], known[0].view(np.uint8))
+    @cached_property
+    def monochrome(self) -> bool:
+        return is_monochrome(self.picture)
 
-    def arrays(self) -> dict[str, Array]:
-        """The file holds a list of views, of which the first is in use. Nothing is stored of unknown pixels."""
-        return {"pictures": (self.picture * self.known[..., None])[None], "known": self.known[None] > 0}
+    @cached_property
+    def _tiles(self) -> tuple[Floats, Bools]:
+        """The logarithm of each tile's brightness, and whether all of it is known."""
+        size_wh = self.known.shape[1] // _TILE_PX, len(self.known) // _TILE_PX
+        grey = resized(cv2.cvtColor(self.picture, cv2.COLOR_RGB2GRAY), size_wh)
+        return LOGARITHMS[grey], resized(self.known * np.uint8(255), size_wh) == 255
+
+    def light_distance(self, other: "EmptyView") -> float:
+        """Under 1 if both are in the same light."""
+        (levels, known), (other_levels, other_known) = self._tiles, other._tiles
+        ratios = np.sort((levels - other_levels)[known & other_known])
+        if not len(ratios) or self.monochrome != other.monochrome:
+            return math.inf
+        gain = ratios[len(ratios) // 2]
+        uneven = np.sort(np.abs(ratios - gain))[int(parameters.SAME_LIGHT_SHARE * len(ratios))]
+        return float(
+            max(abs(gain) / math.log(parameters.SAME_LIGHT_GAIN), uneven / math.log(parameters.SAME_LIGHT_UNEVENNESS))
+        )
 
     def without(self, pixels: Mask) -> "EmptyView":
         return EmptyView(self.picture, (self.known > pixels).view(np.uint8))
 
     def replaced(self, picture: Picture, pixels: Mask) -> "EmptyView":
-        """In the light of `picture`, which is taken as the empty room at these pixels."""
-        kept = self.known if is_monochrome(picture) >= is_monochrome(self.picture) else np.zeros_like(pixels)
+        """At the exposure of `picture`, which is taken as the empty room at these pixels."""
         earlier = relit(self.picture, picture, self.known & pixels)
-        return EmptyView(cv2.copyTo(picture, pixels, earlier), kept | pixels)
+        return EmptyView(cv2.copyTo(picture, pixels, earlier), self.known | pixels)
 
     def updated(self, picture: Picture, taken: Mask, followed: Mask) -> "EmptyView":
-        """With the pixels in `taken` as they are in `picture`, and those in `followed` drawn a little towards it.
-
-        A picture in another light changes nothing: it would spoil the view for when the usual light returns.
-        """
+        """With the pixels in `taken` as they are in `picture`, and those in `followed` drawn a little towards it."""
         if not self.known.any():
             return EmptyView(picture, taken)
-        gain = exposure_gain(picture, self.picture, followed)
-        same_light = np.abs(np.log(gain)).max() <= np.log(parameters.MAX_LEARNING_GAIN)
-        if not (same_light and followed.any() and is_monochrome(picture) == is_monochrome(self.picture)):
+        if not followed.any():
             return self
-        picture = cv2.transform(picture, np.diag(1 / gain))
+        picture = cv2.transform(picture, np.diag(1 / exposure_gain(picture, self.picture, followed)))
         drawn = cv2.addWeighted(picture, parameters.DRIFT_SHARE, self.picture, 1 - parameters.DRIFT_SHARE, 0)
         return EmptyView(
             cv2.copyTo(picture, taken, cv2.copyTo(drawn, followed, self.picture.copy())), self.known | taken
         )
+
+
+def from_arrays(saved: Mapping[str, Array]) -> list[EmptyView]:
+    pictures, known = saved["pictures"], saved["known"]
+    if pictures.dtype != np.uint8 or known.dtype != bool or known.ndim != 3 or pictures.shape != (*known.shape, 3):
+        raise ValueError("its arrays do not fit together")
+    return [EmptyView(picture, its.view(np.uint8)) for picture, its in zip(pictures, known, strict=True)]
+
+
+def to_arrays(views: Sequence[EmptyView]) -> dict[str, Array]:
+    """Nothing is stored of unknown pixels."""
+    known = np.array([view.known for view in views])
+    return {"pictures": np.array([view.picture for view in views]) * known[..., None], "known": known > 0}

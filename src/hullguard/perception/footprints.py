@@ -35,6 +35,14 @@ class Footprints:
         _splat(pixels, points, radius_m, radius_m * self._focal_px, self._furniture_m, covered)
         return covered
 
+    def around(self, points_m: Floats, reach_m: float) -> Mask:
+        """The convex outline of these points, had each moved that far along any axis. Furniture hides none of it."""
+        strides_m = reach_m * np.concatenate([np.eye(3), -np.eye(3)])
+        shares = self._camera.shares((points_m[:, None] + strides_m).reshape(-1, 3))
+        pixels = (shares[(np.abs(shares - 0.5) < 2).all(axis=1)] * self.raster.shape[::-1]).astype(np.int32)
+        covered = np.zeros(self.raster.shape, np.uint8)
+        return cv2.fillConvexPoly(covered, cv2.convexHull(pixels), 1) if len(pixels) else covered
+
     def _of_mesh(self, mesh: Mesh) -> Mask:
         depth_m = self.raster.depth_m(self._camera.to_camera(mesh.vertices), mesh.faces, self._furniture_m)
         return (depth_m < self._furniture_m).view(np.uint8)

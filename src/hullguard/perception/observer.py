@@ -75,7 +75,8 @@ class Observer:
             # Both built-in networks start from this size, so the whole picture is scaled once.
             scaled, sample = replace(frame, picture=resized(frame.picture, (2 * width, 2 * height))), None
             if self.backgrounds:  # the last map is the best clock that there is
-                sample = self.backgrounds.models[name].compare(scaled, robots, max(regions.time_s, time_s))
+                posed_s = max(regions.time_s, time_s)
+                sample = self.backgrounds.models[name].compare(scaled, robots, posed_s, regions.candidates)
             if sample and name in skipping:
                 mask, changed = self._turns.stand_in(name, sample.changed)
                 sample = replace(sample, changed=changed)
@@ -102,9 +103,9 @@ class Observer:
             noisy = cv2.resize(frame.picture, self._mask_sizes[name])  # not averaged: the noise shows it to be alive
             fault = inspector.inspect(noisy, seen, regions, self._inspectors.values())
         if sample and self.backgrounds:
-            background = self.backgrounds.models[name]
-            background.learn(sample.with_person(mask) if fault in (None, FaultKind.UNTRUSTED) else None, regions)
-            fault = fault or (None if background.usable else FaultKind.UNTRUSTED)
+            background, sample = self.backgrounds.models[name], sample.with_person(mask)
+            background.learn(sample if fault in (None, FaultKind.UNTRUSTED) else None, regions)
+            fault = fault or background.fault(sample)
         return Observation(name, time_s, mask, faults=(fault,)) if fault else seen
 
     def _fits(self, frame: Frame) -> bool:

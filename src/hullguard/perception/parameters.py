@@ -37,14 +37,32 @@ LEARNING_WAIT_S = 0.35
 LEARNING_MARGIN_PX = 2
 # Each time, an unchanged pixel moves this share of the way to the picture, and so follows the daylight. Safer: lower.
 DRIFT_SHARE = 0.15
-# Nothing is learnt from a picture that is this many times brighter or darker than the view. Safer: lower.
-MAX_LEARNING_GAIN = 1.5
 # A change beyond the bounds is learnt once it has stayed within these levels for this long. Safer: lower, higher.
 STEADY_LEVELS, STEADY_S = 12, 60.0
 # A gap between two pictures counts towards that for at most this long. Safer: lower.
 MAX_STEADY_STEP_S = 1.0
 # A live view is written this often, which spares the disk, and sooner once gaps were filled in. Safer: neither.
 SAVING_S, FILLED_SAVING_S = 300.0, 1.0
+
+# Lightings
+
+# A camera remembers this many. Each costs a little time for every picture. Safer: neither.
+MAX_LIGHTINGS = 6
+# A picture is in a view's light while it is under this many times brighter or darker, and, apart from that, under this
+# many times in this share of its tiles. The rest may show people. Safer: lower, lower, higher.
+SAME_LIGHT_GAIN, SAME_LIGHT_UNEVENNESS, SAME_LIGHT_SHARE = 1.5, 1.25, 0.8
+# Another view must fit better by this share of those limits, before it takes over from the one in use. Safer: neither.
+SWITCHING_MARGIN = 0.25
+# A camera has `unfamiliar_light` when views of other lightings leave this share of its picture marked. Safer: lower.
+MAX_UNMATCHED_SHARE = 0.3
+# Another lighting's view can miss an arm, so a new one is not learnt this near to a body. Safer: higher.
+BODY_REACH_M = 0.8
+# Where a new lighting differs from the old on a free ray, it is learnt once it has stayed for this long. Safer: higher.
+NEW_LIGHT_STEADY_S = 1.0
+# Marks that appear within this time of a change of light are put down to it. Safer: lower.
+LIGHT_CHANGE_S = 2.0
+# A part of the picture that has gone black proves nothing, from this many pixels across. Safer: lower.
+BLACK_PATCH_PX = 15
 
 # The person network runs only where the picture has changed, and may skip one.
 

@@ -1,0 +1,71 @@
+"""One camera's empty views, one for each light in which it has seen the room."""
+
+import cv2
+import numpy as np
+
+from hullguard.core.arrays import Mask, Size
+from hullguard.perception import parameters
+from hullguard.perception.empty_view import EmptyView
+
+_BLACK_PATCH = np.ones((parameters.BLACK_PATCH_PX,) * 2, np.uint8)
+
+
+class Lightings:
+    """The first view is the one last confirmed, and is never dropped. The others follow, the last used first."""
+
+    def __init__(self, size_wh: Size, views: list[EmptyView]) -> None:
+        self.views, self._blank = views, EmptyView.blank(size_wh)
+        self._used: int | None = 0 if views else None  # None in an unfamiliar light
+
+    @property
+    def view(self) -> EmptyView:
+        """That of the present light, which is blank if the light is unfamiliar."""
+        return self._blank if self._used is None else self.views[self._used]
+
+    @property
+    def known(self) -> Mask:
+        """1 where any view shows the empty room."""
+        return np.bitwise_or.reduce([view.known for view in (self._blank, *self.views)])
+
+    def choose(self, now: EmptyView) -> bool:
+        """Turns to the view whose light is most like that of a picture, and tells whether that is another."""
+        distances = {number: view.light_distance(now) for number, view in enumerate(self.views)}
+        best = min(
+            (number for number, distance in distances.items() if distance < 1),
+            key=lambda number: distances[number] - parameters.SWITCHING_MARGIN * (number == self._used),
+            default=None,
+        )
+        switched, self._used = best != self._used, best
+        if best:
+            self.views.insert(1, self.views.pop(best))
+            self._used = 1
+        return switched
+
+    def lender(self, missing: Mask, now: EmptyView) -> EmptyView:
+        """Of the views that know about the most of these pixels, the one in the nearest light."""
+        counts = [cv2.countNonZero(view.known & missing) for view in self.views]
+        fullest = [view for view, count in zip(self.views, counts, strict=True) if count >= 0.95 * max(counts)]
+        return min(fullest, key=now.light_distance)
+
+    def gone_black(self, now: EmptyView) -> Mask:
+        """1 in the patches that are too dark to show anybody, and that are not black by nature."""
+        unlit = (cv2.cvtColor(now.picture, cv2.COLOR_RGB2GRAY) < parameters.BLACK_LEVEL).view(np.uint8)
+        if not (self.views and unlit.any()):
+            return np.zeros_like(unlit)
+        brightest = np.max([cv2.cvtColor(view.picture, cv2.COLOR_RGB2GRAY) * view.known for view in self.views], axis=0)
+        unlit = cv2.morphologyEx(cv2.medianBlur(unlit, 5), cv2.MORPH_OPEN, _BLACK_PATCH)
+        return unlit & (brightest >= parameters.DIM_LEVEL)
+
+    def keep(self, view: EmptyView) -> None:
+        """As that of the present light."""
+        if self._used is not None and self.view.known.any():
+            self.views[self._used] = view
+        elif view.known.any():
+            self.views[:] = [its for its in self.views if its.known.any()][: parameters.MAX_LIGHTINGS - 1]
+            self._used = min(len(self.views), 1)
+            self.views.insert(self._used, view)
+
+    def confirm(self, view: EmptyView, stale: Mask) -> None:
+        """The other lightings forget the `stale` pixels, at which the room is no longer as it was."""
+        others = [its.without(stale) for number, its in enumerate(self.views) if number != self._used]
+        self.views, self._used = [view, *others[: parameters.MAX_LIGHTINGS - 1]], 0
