@@ -68,8 +68,8 @@ class BackgroundModel:
         self._last_learnt: Picture | None = None
         self._saved_pixels = 0
         self._steady_s, self._saved_s = np.zeros(self.size_wh[::-1], np.float32), -math.inf
-        self._switched_s = -math.inf  # when the light last changed
-        self._before_switch: Sample | None = None  # the last healthy picture until then
+        self._changed_s = -math.inf  # when the light last changed
+        self._before_change: Sample | None = None  # the last healthy picture until then
         self._by_light: Bools = np.zeros(self.size_wh[::-1], bool)  # the marks that came with the light
 
     @property
@@ -95,28 +95,51 @@ class BackgroundModel:
         after the picture was taken."""
         small, shown = resized(frame.picture, self.size_wh), self._robot_pixels(robots, frame.capture_time_s, posed_s)
         now = EmptyView(small, 1 - shown)
+        before = self.view
         if self.lightings.choose(now):
-            self._waiting, self._switched_s = None, frame.capture_time_s
-        compared = self.view.known & now.known
-        found = self._found(small, self.view, compared)
-        borrowed = (self.lightings.known & now.known) - compared
-        doubtful = unproved = self.lightings.gone_black(now)
-        if cv2.erode(borrowed, _ROBOT_MARGIN).any():  # slivers are not worth a second run of the network
-            lender = self.lightings.lender(borrowed, now)
-            borrowed &= lender.known
-            theirs = self._found(small, lender, lender.known & now.known)
-            found, compared = cv2.max(found, theirs * cv2.dilate(borrowed, _MARGIN)), compared | borrowed
-            for body in bodies:
-                doubtful = doubtful | borrowed & self._footprints.around(body.points_m, parameters.BODY_REACH_M)
-            if lender.monochrome != now.monochrome:  # in infrared, skin can look as a wall does in colour
-                unproved = doubtful
-        else:
-            borrowed[:] = 0
+            self._changed_s = frame.capture_time_s
+        if self.view is not before:
+            self._waiting = None
+        found, compared, borrowed, infrared = self._matched(now)
+        by_light = self._note_marks(found, frame.capture_time_s)
+        near, black = np.zeros_like(compared), self.lightings.gone_black(now)
+        for body in bodies if borrowed.any() or by_light.any() else ():
+            near |= self._footprints.around(body.points_m, parameters.BODY_REACH_M)
+        doubtful = black | (near & borrowed)
         unjudged = UNKNOWN if self.confirmed else NO_EMPTY_VIEW
         changed = np.full(compared.shape, unjudged, np.uint8)
         cv2.copyTo(found if self.confirmed else np.maximum(found, AS_LEARNT), compared, changed)
-        changed[_fringes(changed, compared) | (unproved > (changed >= parameters.FAINT_LEVEL))] = unjudged
+        # In infrared, an arm can look just as the wall does in colour.
+        unproved = (doubtful if infrared else black) > (changed >= parameters.FAINT_LEVEL)
+        if by_light.any():  # the edges of new shadows would seem to be people, whom nobody then sees leave
+            unproved |= (by_light & (changed >= parameters.MIN_CHANGE_LEVEL)) > (near | _solid(changed))
+        changed[unproved | _fringes(changed, compared)] = unjudged
         return Sample(frame.capture_time_s, small, changed, shown, np.zeros_like(changed), borrowed > 0, doubtful)
+
+    def _matched(self, now: EmptyView) -> tuple[Mask, Mask, Mask, bool]:
+        """The marks, the pixels compared, those of them for which the view of another light had to serve, and whether
+        only one of the two lights is infrared."""
+        compared = self.view.known & now.known
+        found, missing = self._found(now.picture, self.view, compared), (self.lightings.known & now.known) - compared
+        if not (missing & cv2.erode(now.known, _ROBOT_MARGIN)).any():  # a robot's rim is not worth a second run
+            return found, compared, np.zeros_like(missing), False
+        lender = self.lightings.lender(missing, now)
+        borrowed, theirs = missing & lender.known, self._found(now.picture, lender, lender.known & now.known)
+        found = cv2.max(found, theirs * cv2.dilate(borrowed, _MARGIN))
+        return found, compared | borrowed, borrowed, lender.monochrome != now.monochrome
+
+    def _note_marks(self, found: Mask, time_s: float) -> Bools:
+        """Those that came with the last change of light, and have stayed."""
+        before, window_s = self._before_change, parameters.LIGHT_CHANGE_S
+        marked = cv2.dilate(found, _MARGIN) > 0
+        if not abs(time_s - self._changed_s) <= window_s:
+            self._before_change, self._by_light = None, self._by_light & marked
+        elif (before := before or self._latest) and abs(self._changed_s - before.time_s) <= window_s:
+            self._before_change = before
+            self._by_light = marked > (cv2.dilate(before.changed, _MARGIN) >= parameters.FAINT_LEVEL)
+        else:  # anything may have been moved unseen
+            self._by_light = np.zeros_like(marked)
+        return self._by_light
 
     def _found(self, picture: Picture, view: EmptyView, compared: Mask) -> Mask:
         return self._network.mask(picture, view.picture, compared) * compared if compared.any() else compared
@@ -156,8 +179,6 @@ class BackgroundModel:
         A picture is learnt a moment later, and only where the room was free in every map from before it until then.
         """
         earlier, self._latest = self._latest, healthy
-        if healthy:
-            self._note_marks(healthy)
         if healthy is None or regions.occupied is None:
             self._waiting = None
             return
@@ -170,16 +191,6 @@ class BackgroundModel:
             self._waiting = healthy, regions.occupied
         elif healthy.time_s < sample.time_s:  # the clock has jumped back
             self._waiting = None
-
-    def _note_marks(self, sample: Sample) -> None:
-        before, window_s = self._before_switch, parameters.LIGHT_CHANGE_S
-        if not abs(sample.time_s - self._switched_s) <= window_s:
-            self._before_switch = sample
-        elif before and abs(self._switched_s - before.time_s) <= window_s:
-            now, earlier = (cv2.dilate(its.changed, _MARGIN) >= parameters.FAINT_LEVEL for its in (sample, before))
-            self._by_light = now > earlier
-        else:  # anything may have been moved unseen
-            self._by_light = np.zeros_like(self._by_light)
 
     def _take(self, sample: Sample, occupied: Voxels, elapsed_s: float) -> None:
         view, free = self.view, self._free(sample, occupied) > sample.doubtful
@@ -195,7 +206,7 @@ class BackgroundModel:
         steady = cv2.inRange(moved, (0, 0, 0), (parameters.STEADY_LEVELS,) * 3) > 0
         self._steady_s = (self._steady_s + np.float32(elapsed_s)) * (steady & free & marked)
         known, unchanged = view.known > 0, free > marked
-        new_light = sample.borrowed & (self._steady_s >= parameters.NEW_LIGHT_STEADY_S)
+        new_light = (sample.borrowed | self._by_light) & (self._steady_s >= parameters.NEW_LIGHT_STEADY_S)
         taken = (unchanged > known) | new_light | (self._steady_s >= parameters.STEADY_S)
         view = view.updated(sample.picture, taken.view(np.uint8), (unchanged & known).view(np.uint8))
         if self.view.known.any() or not self.usable or not self.lightings.views or self._is_a_lighting(view):
@@ -208,7 +219,7 @@ class BackgroundModel:
     def _is_a_lighting(self, view: EmptyView) -> bool:
         """Enough of it is known to tell it from others, and it is no passing stage of a fade."""
         latest = self._latest and EmptyView(self._latest.picture, view.known)
-        return _shows_enough(view) and latest is not None and view.light_distance(latest) < parameters.SWITCHING_MARGIN
+        return _shows_enough(view) and latest is not None and view.light_distance(latest) < parameters.LIGHT_STEP
 
     def _known_pixels(self) -> int:
         return sum(cv2.countNonZero(view.known) for view in self.lightings.views)
@@ -233,6 +244,12 @@ class BackgroundModel:
             self._saved_s, self._saved_pixels = time_s, self._known_pixels()
             arrays = empty_view.to_arrays(self.lightings.views)
             self._file.save(arrays, "After a restart, the room must be confirmed to be empty again.")
+
+
+def _solid(changed: Mask) -> Mask:
+    """1 on and near the marks that are thick enough to be a body."""
+    thick = cv2.erode((changed >= parameters.SURE_LEVEL).view(np.uint8), np.ones((parameters.SOLID_PX,) * 2, np.uint8))
+    return cv2.dilate(thick, np.ones((2 * parameters.SOLID_REACH_PX + 1,) * 2, np.uint8))
 
 
 def _shows_enough(view: EmptyView) -> bool:

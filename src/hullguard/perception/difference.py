@@ -5,7 +5,7 @@ import numpy as np
 
 from hullguard.core.arrays import Array, Floats, Mask, Picture
 from hullguard.core.compute import kernel
-from hullguard.perception.parameters import MONOCHROME_LEVELS
+from hullguard.perception.parameters import MONOCHROME_LEVELS, MONOCHROME_SHARE
 
 PLANES = 8
 # Light multiplies, so pictures are compared as logarithms. The offset keeps the noise of dark pixels from dominating.
@@ -13,7 +13,8 @@ LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 6)
 
 
 def is_monochrome(picture: Picture) -> bool:
-    return _colourfulness(picture) < MONOCHROME_LEVELS
+    colour, level = _colourfulness(picture)
+    return colour < min(MONOCHROME_LEVELS, MONOCHROME_SHARE * level)
 
 
 def relit(empty: Picture, picture: Picture, compared: Mask) -> Picture:
@@ -37,13 +38,14 @@ def difference_planes(picture: Picture, empty: Picture, compared: Mask) -> Array
 
 
 @kernel
-def _colourfulness(picture: Picture) -> float:
-    total, count = 0.0, 0
+def _colourfulness(picture: Picture) -> tuple[float, float]:
+    """The mean difference between its colours, and its mean level."""
+    total, level, count = 0.0, 0.0, 0
     for y in range(0, len(picture), 4):
         for x in range(0, picture.shape[1], 4):
             red, green, blue = np.float32(picture[y, x, 0]), np.float32(picture[y, x, 1]), np.float32(picture[y, x, 2])
-            total, count = total + float(abs(red - green) + abs(blue - green)), count + 2
-    return total / count
+            total, level, count = total + float(abs(red - green) + abs(blue - green)), level + green, count + 1
+    return total / (2 * count), level / count
 
 
 @kernel

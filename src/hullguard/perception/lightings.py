@@ -16,6 +16,7 @@ class Lightings:
     def __init__(self, size_wh: Size, views: list[EmptyView]) -> None:
         self.views, self._blank = views, EmptyView.blank(size_wh)
         self._used: int | None = 0 if views else None  # None in an unfamiliar light
+        self._distance = 0.0  # of the last picture from that view
 
     @property
     def view(self) -> EmptyView:
@@ -28,14 +29,16 @@ class Lightings:
         return np.bitwise_or.reduce([view.known for view in (self._blank, *self.views)])
 
     def choose(self, now: EmptyView) -> bool:
-        """Turns to the view whose light is most like that of a picture, and tells whether that is another."""
+        """Turns to the view whose light is most like that of a picture, and tells whether the light has changed."""
         distances = {number: view.light_distance(now) for number, view in enumerate(self.views)}
         best = min(
             (number for number, distance in distances.items() if distance < 1),
-            key=lambda number: distances[number] - parameters.SWITCHING_MARGIN * (number == self._used),
+            key=lambda number: distances[number] - parameters.LIGHT_STEP * (number == self._used),
             default=None,
         )
-        switched, self._used = best != self._used, best
+        distance = 1.0 if best is None else distances[best]
+        switched = best != self._used or abs(distance - self._distance) >= parameters.LIGHT_STEP
+        self._used, self._distance = best, distance
         if best:
             self.views.insert(1, self.views.pop(best))
             self._used = 1
@@ -62,10 +65,10 @@ class Lightings:
             self.views[self._used] = view
         elif view.known.any():
             self.views[:] = [its for its in self.views if its.known.any()][: parameters.MAX_LIGHTINGS - 1]
-            self._used = min(len(self.views), 1)
+            self._used, self._distance = min(len(self.views), 1), 0.0
             self.views.insert(self._used, view)
 
     def confirm(self, view: EmptyView, stale: Mask) -> None:
         """The other lightings forget the `stale` pixels, at which the room is no longer as it was."""
         others = [its.without(stale) for number, its in enumerate(self.views) if number != self._used]
-        self.views, self._used = [view, *others[: parameters.MAX_LIGHTINGS - 1]], 0
+        self.views, self._used, self._distance = [view, *others[: parameters.MAX_LIGHTINGS - 1]], 0, 0.0

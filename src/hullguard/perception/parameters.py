@@ -14,8 +14,9 @@ MIN_CAMERAS = 2
 
 # The change network's answers up to this level read as 0, which frees the lowest levels for other uses. Safer: lower.
 MIN_CHANGE_LEVEL = 7
-# A picture whose colours differ by fewer levels in the mean is infrared, and is compared in grey. Safer: lower.
-MONOCHROME_LEVELS = 1.0
+# A picture whose colours differ by fewer levels in the mean, and by a smaller share of its brightness, is infrared, and
+# is compared in grey. Safer: lower, both.
+MONOCHROME_LEVELS, MONOCHROME_SHARE = 1.0, 0.01
 # A pixel that a robot's edge crosses shows some of it, so this many round it prove nothing either. Safer: higher.
 ROBOT_EDGE_PX = 1
 # A change that stays within this many pixels of a robot may be the robot, if its pose or the calibration is a little
@@ -51,8 +52,9 @@ MAX_LIGHTINGS = 6
 # A picture is in a view's light while it is under this many times brighter or darker, and, apart from that, under this
 # many times in this share of its tiles. The rest may show people. Safer: lower, lower, higher.
 SAME_LIGHT_GAIN, SAME_LIGHT_UNEVENNESS, SAME_LIGHT_SHARE = 1.5, 1.25, 0.8
-# Another view must fit better by this share of those limits, before it takes over from the one in use. Safer: neither.
-SWITCHING_MARGIN = 0.25
+# This share of those limits is a step in the light. Another view must fit better by as much, before it takes over from
+# the one in use. Safer: higher.
+LIGHT_STEP = 0.25
 # A camera has `unfamiliar_light` when views of other lightings leave this share of its picture marked. Safer: lower.
 MAX_UNMATCHED_SHARE = 0.3
 # Another lighting's view can miss an arm, so a new one is not learnt this near to a body. Safer: higher.
@@ -61,6 +63,9 @@ BODY_REACH_M = 0.8
 NEW_LIGHT_STEADY_S = 1.0
 # Marks that appear within this time of a change of light are put down to it. Safer: lower.
 LIGHT_CHANGE_S = 2.0
+# They prove nothing either way, unless they are within the second distance of a sure mark as thick as the first.
+# Safer: lower, higher.
+SOLID_PX, SOLID_REACH_PX = 5, 10
 # A part of the picture that has gone black proves nothing, from this many pixels across. Safer: lower.
 BLACK_PATCH_PX = 15
 
@@ -128,9 +133,6 @@ MIN_LANDMARKS = 8
 SAME_CORRELATION = 0.8
 # From this correlation it is still recognisable. Safer: higher.
 SIMILAR_CORRELATION = 0.5
-# So is one that lies among landmarks of this correlation: light spoils them here and there, but a cover spoils all
-# that are under it. Safer: higher.
-VOUCHING_CORRELATION = 0.7
 # Where people and robots hide under this share of a view, its landmarks count however few are left. Safer: lower.
 MAX_HIDDEN_SHARE = 0.4
 # A view in which a smaller share of the landmarks is recognisable is `covered`. Safer: higher.

@@ -14,7 +14,7 @@ from hullguard.perception.health.thumbnail import Thumbnail, pixels_of
 class Match:
     correlations: Floats  # of each landmark that nothing hides
     fineness: Floats
-    vouched: Bools  # those that lie among landmarks which are plainly in place
+    recognisable: Bools
     conclusive: bool
 
     @property
@@ -23,7 +23,7 @@ class Match:
 
     @property
     def correlated(self) -> float:
-        return self._share(self.vouched | (self.correlations >= parameters.SIMILAR_CORRELATION))
+        return self._share(self.recognisable)
 
     @property
     def sharpness(self) -> float:
@@ -49,11 +49,12 @@ class Baseline:
 
     def match(self, thumbnail: Thumbnail, hidden: Bools) -> Match:
         (correlations, fineness), shown = thumbnail.similarity(self.thumbnail, self._within), self.landmarks > hidden
-        plain = (shown & (correlations >= parameters.VOUCHING_CORRELATION)).view(np.uint8)
-        padded = cv2.copyMakeBorder(plain, 2, 2, 2, 2, cv2.BORDER_CONSTANT)  # nothing beyond the picture vouches
-        vouched = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))[2:-2, 2:-2] > 0
+        similar = (shown & (correlations >= parameters.SIMILAR_CORRELATION)).view(np.uint8)
+        # Another light spoils landmarks here and there, whereas a cover spoils all under it. So small gaps are closed.
+        padded = cv2.copyMakeBorder(similar, 2, 2, 2, 2, cv2.BORDER_CONSTANT)
+        closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))[2:-2, 2:-2] > 0
         conclusive = np.count_nonzero(shown) >= parameters.MIN_LANDMARKS or hidden.mean() < parameters.MAX_HIDDEN_SHARE
-        return Match(correlations[shown], fineness[shown], vouched[shown], bool(conclusive))
+        return Match(correlations[shown], fineness[shown], closed[shown], bool(conclusive))
 
     def unlike(self, thumbnail: Thumbnail) -> Bools:
         return self.landmarks & (thumbnail.similarity(self.thumbnail, self._within)[0] < parameters.SIMILAR_CORRELATION)
