@@ -16,6 +16,29 @@ def lit(picture, gain):
     return cv2.convertScaleAbs(picture, alpha=gain)
 
 
+def one_side_off(picture):
+    gain = np.interp(np.linspace(0, 1, picture.shape[1]), (0.35, 0.65), (0.25, 1))
+    return (picture * gain[:, None]).astype(np.uint8)
+
+
+def infrared(picture):
+    """Grey, with dyes bleached, and lit from the camera."""
+    down, across = np.meshgrid(*(np.linspace(-1, 1, side) for side in picture.shape[:2]), indexing="ij")
+    grey = 250 * (picture.max(axis=2) / 255) ** 0.55 * np.exp(-(across**2 + down**2 / 3) / 2)
+    return cv2.cvtColor(grey.astype(np.uint8), cv2.COLOR_GRAY2RGB)
+
+
+def shadowed(picture, mask):
+    """So deeply, and in such a colour, that it could be a thing."""
+    return np.where(mask[..., None] > 0, picture * (0.2, 0.3, 0.7), picture).astype(np.uint8)
+
+
+def banded(picture, bands, phase):
+    """Mains flicker of 20% under a rolling shutter."""
+    gain = 0.85 + 0.17 * np.sin(np.linspace(0, 2 * np.pi * bands, len(picture)) + phase)
+    return (picture * gain[:, None, None]).clip(0, 255).astype(np.uint8)
+
+
 def noisy(picture, rng, sigma=3.0):
     return (picture + sigma * rng.standard_normal(picture.shape, np.float32)).clip(0, 255).astype(np.uint8)
 

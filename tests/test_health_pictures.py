@@ -7,7 +7,7 @@ import av
 import cv2
 import numpy as np
 import pytest
-from spoiling import blurred, covered, cropped, dazzled, lit, noisy, turned
+from spoiling import banded, blurred, covered, cropped, dazzled, infrared, lit, noisy, turned
 
 from hullguard import Frame, HullguardError, Room
 from hullguard.cli.run import DEMO_ROOM
@@ -93,6 +93,62 @@ def test_changing_light_is_no_fault(room, pictures):
         assert watch.show({name: noisy(picture * gain, rng) for name, picture in pictures.items()}) == {}
 
 
+@pytest.mark.parametrize("bands", [1.5, 3, 8])
+def test_mains_flicker_is_no_fault_and_hides_none(room, pictures, bands):
+    watch = Watch(room, {name: banded(picture, bands, 0) for name, picture in pictures.items()})
+    for phase in (1.3, np.pi):
+        assert watch.show({name: banded(picture, bands, phase) for name, picture in pictures.items()}) == {}
+    knocked = turned(pictures["cam2"], room.camera("cam2"), (2, 0, 0))
+    spoilt = {"cam1": banded(covered(pictures["cam1"]), bands, 0), "cam2": banded(knocked, bands, 2)}
+    assert watch.show(spoilt) == {"cam1": "covered", "cam2": "moved"}
+
+
+def test_infrared_is_no_fault(room, pictures):
+    assert Watch(room, pictures).show({name: infrared(picture) for name, picture in pictures.items()}) == {}
+
+
+def with_lit_man(watch, picture, left):
+    watch.mask[:] = 0
+    watch.mask[40:120, left : left + 24] = 255
+    return cv2.max(picture, cv2.cvtColor(cv2.resize(watch.mask, (480, 270)) // 2, cv2.COLOR_GRAY2RGB))
+
+
+def test_a_black_stage_is_not_dark_if_a_person_would_show(room, pictures):
+    rng, stage = np.random.default_rng(0), lit(pictures["cam1"], 0.13)
+    watch = Watch(room, {"cam1": noisy(stage, rng)})
+    assert stage.mean() < 27 and watch.faults == [{}]
+    for left in range(0, 230, 40):
+        assert watch.show({"cam1": noisy(with_lit_man(watch, stage, left), rng)}) == {}
+
+
+def test_a_backdrop_that_shows_nothing_is_dark_but_for_a_lit_man(room, pictures):
+    rng, backdrop = np.random.default_rng(0), np.full_like(pictures["cam1"], 20)
+    watch = Watch(room, {"cam1": noisy(backdrop, rng)})
+    assert watch.faults == [{"cam1": "dark"}]
+    assert watch.show(shown := {"cam1": noisy(with_lit_man(watch, backdrop, 100), rng)}) == {}
+    lit_room = Watch(room, pictures)  # here the lights have gone out, and others may stand in the dark
+    lit_room.mask = watch.mask
+    assert lit_room.show(shown) == {"cam1": "dark"}
+
+
+@pytest.mark.parametrize(("level", "sigma"), [(2, 1), (16, 4), (36, 20)])
+def test_noise_is_dark_whatever_glows_in_it(room, pictures, level, sigma):
+    picture = noisy(np.full_like(pictures["cam1"], level), np.random.default_rng(0), sigma)
+    picture[60:150, 120:280] = cv2.resize(pictures["cam2"], (160, 90))
+    picture[20:40, 400:450] = (30, 220, 60)
+    cv2.putText(picture, "2027-01-04 13:00:00", (10, 260), 0, 0.6, (255, 255, 255), 2)
+    assert Watch(room, {"cam1": picture}).faults == [{"cam1": "dark"}]
+    assert Watch(room, pictures).show({"cam1": picture}) == {"cam1": "dark"}
+
+
+def test_a_person_may_hide_some_of_few_landmarks(room, pictures):
+    plain = np.full_like(pictures["cam1"], 120)
+    plain[95:175, 185:295] = cv2.resize(np.random.default_rng(0).integers(60, 200, (8, 11, 3), np.uint8), (110, 80))
+    watch = Watch(room, {"cam1": plain})
+    assert watch.show({"cam1": with_lit_man(watch, plain, 108)}) == {}
+    assert watch.show({"cam1": covered(plain)}) == {"cam1": "covered"}
+
+
 def test_something_that_passes_the_lens_never_moves_the_camera(room, pictures):
     watch, kinds = Watch(room, pictures), set()
     coat = cv2.resize(np.random.default_rng(0).integers(30, 200, (12, 14, 3), np.uint8), (320, 270))
@@ -143,6 +199,19 @@ def test_a_quiet_camera_is_frozen_once_somebody_walks_through_its_view(room, pic
     walker = Candidate(np.array([[0.0, 1.5, 1.0]]), np.array([1.0, 0, 0]), {"cam1": 1.0, "cam2": 0.1})
     assert watch.show(pictures, candidates=(walker,)) == {"cam1": "frozen"}
     assert watch.show(pictures) == {"cam1": "frozen"}
+
+
+@pytest.mark.parametrize(("stirs", "faults"), [(False, {}), (True, {"cam1": "frozen"})])
+def test_a_hull_that_jumps_is_no_walker_unless_some_picture_stirs(room, pictures, stirs, faults):
+    watch, rng = Watch(room, {}), np.random.default_rng(0)
+    body = Candidate(rng.normal((0, 0, 1), 0.1, (40, 3)), np.array([1.0, 0, 0]), {"cam1": 1.0, "cam2": 1.0})
+    column, row = (room.camera("cam2").shares(body.points_m).mean(axis=0) * (480, 270)).astype(int)
+    for step in range(6):
+        shown = {name: noisy(pictures[name], rng) for name in ("cam1", "cam2")}
+        if stirs:
+            cv2.circle(shown["cam2"], (column, row), 12, (40 * step,) * 3, -1)
+        found = watch.show(shown, candidates=(body,) * (step == 5))
+    assert found == faults
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from rigs import corner_rig
 from staging import Staging, person
 
 from hullguard import Observation
+from hullguard.faults import FaultKind
 from hullguard.geometry.lens import Lens
 from hullguard.room.camera import Camera
 
@@ -18,11 +19,14 @@ class Stepper:
     def __init__(self, cameras=None, **keys):
         self.stage, self.now_s = Staging(cameras, **{"live": True, "voxel_m": 0.1, **keys}), 100.0
 
-    def step(self, bodies=(), stamps=None, blank=(), absent=()):
+    def step(self, bodies=(), stamps=None, blank=(), absent=(), faults=()):
         self.now_s += PERIOD_S
         observations = [
             Observation(
-                name, (stamps or {}).get(name, self.now_s - DELAY_S), film.mask(() if name in blank else bodies)
+                name,
+                (stamps or {}).get(name, self.now_s - DELAY_S),
+                film.mask(() if name in blank else bodies),
+                faults=faults if name == "cam1" else (),
             )
             for name, film in self.stage.films.items()
             if name not in absent
@@ -60,6 +64,22 @@ def test_a_recording_is_trusted_at_once_but_not_with_a_nan():
     assert stepper.step() == set()
     assert stepper.step(stamps={"cam1": math.nan}) == {"cam1: late"}
     assert stepper.step() == set()
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_fault_at_its_threshold_begins_at_once_and_ends_once(live):
+    stepper, rng = Stepper(live=live, voxel_m=0.25).trusted(), np.random.default_rng(0)
+    found = [stepper.step(faults=(FaultKind.DARK,) * (step == 0 or rng.random() < 0.1)) for step in range(100)]
+    assert found == [{"cam1: dark"}] * 100
+    ending = [stepper.step() for _ in range(101)]
+    assert ending == sorted(ending, key=len, reverse=True) and ending[-1] == set()
+
+
+def test_a_lone_fault_is_over_in_a_second_but_frames_that_keep_dropping_are_one_fault():
+    stepper = Stepper(live=False, voxel_m=0.25)
+    stepper.step(faults=(FaultKind.DARK,))
+    assert [stepper.step() for _ in range(26)][-1] == set()
+    assert [stepper.step(absent=["cam1"] * (step % 3 == 0)) for step in range(30)][3:] == [{"cam1: silent"}] * 27
 
 
 def test_coverage_is_low_when_the_cameras_that_remain_see_little():

@@ -84,9 +84,8 @@ class BackgroundModel:
     def fault(self, sample: Sample) -> FaultKind | None:
         if not self.usable:
             return FaultKind.UNTRUSTED
-        unmatched = (
-            sample.borrowed & (sample.changed >= parameters.SURE_LEVEL) & (sample.person < parameters.FAINT_LEVEL)
-        )
+        marked = (sample.changed >= parameters.FAINT_LEVEL) | (self._by_light & (sample.changed == UNKNOWN))
+        unmatched = sample.borrowed & marked & (sample.person < parameters.FAINT_LEVEL)
         failed = self.confirmed and np.count_nonzero(unmatched) > parameters.MAX_UNMATCHED_SHARE * unmatched.size
         return FaultKind.UNFAMILIAR_LIGHT if failed else None
 
@@ -136,7 +135,7 @@ class BackgroundModel:
             self._before_change, self._by_light = None, self._by_light & marked
         elif (before := before or self._latest) and abs(self._changed_s - before.time_s) <= window_s:
             self._before_change = before
-            self._by_light = marked > (cv2.dilate(before.changed, _MARGIN) >= parameters.FAINT_LEVEL)
+            self._by_light = marked > (cv2.dilate(before.changed, _MARGIN) >= parameters.MIN_CHANGE_LEVEL)
         else:  # anything may have been moved unseen
             self._by_light = np.zeros_like(marked)
         return self._by_light
@@ -169,6 +168,9 @@ class BackgroundModel:
             free = self._free(sample, confirmation.occupied)
             # What differs here has come or gone in every light, unless it is the light's own doing.
             differs = (sample.changed >= parameters.FAINT_LEVEL) > (self._by_light & sample.borrowed)
+            differs |= self.view.unlike(
+                sample.picture
+            )  # the network looks for what has come, and may miss what has gone
             stale = cv2.dilate(differs.view(np.uint8), _MARGIN, iterations=2) & free
             self.lightings.confirm(self.view.replaced(sample.picture, free), stale)
             self._save(confirmation.time_s)

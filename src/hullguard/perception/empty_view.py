@@ -49,6 +49,11 @@ class EmptyView:
             max(abs(gain) / math.log(parameters.SAME_LIGHT_GAIN), uneven / math.log(parameters.SAME_LIGHT_UNEVENNESS))
         )
 
+    def unlike(self, picture: Picture) -> Bools:
+        """The known pixels at which a picture in the same light plainly shows something else."""
+        levels = cv2.absdiff(picture, relit(self.picture, picture, self.known)).max(axis=2)
+        return cv2.medianBlur(levels * self.known, 3) >= parameters.UNLIKE_LEVELS
+
     def without(self, pixels: Mask) -> "EmptyView":
         return EmptyView(self.picture, (self.known > pixels).view(np.uint8))
 

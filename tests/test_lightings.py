@@ -1,0 +1,117 @@
+"""Changes of light, and the empty views that a camera keeps for them."""
+
+import cv2
+import numpy as np
+import pytest
+from spoiling import infrared, lit, one_side_off, shadowed
+from staging import blanket_over, person, worst_miss_m
+from test_empty_views import COVERED, LiveCell
+
+from hullguard.perception.camera_file import wait_for_writes
+from hullguard.perception.empty_view import EmptyView
+from hullguard.perception.lightings import Lightings
+from hullguard.perception.parameters import MAX_LIGHTINGS
+from hullguard.tools.simulation.body import Body
+
+BOX = Body(np.array([[1.0, -1.0, z, 0.3] for z in (0.3, 0.6)]))
+BED = {"box_m": [[0.0, 0.8, 0.0], [2.0, 1.6, 0.6]], "kind": "bed"}
+
+
+class LitCell(LiveCell):
+    def __init__(self, folder, **keys):
+        super().__init__(folder, voxel_m=0.1, **keys)
+        self.guard.confirm_empty()
+        assert self.under(np.copy, 2.5).verdicts["r"].action == "run"
+
+    def under(self, light, seconds, **scene):
+        self.spoilers = dict.fromkeys(self.films, light)
+        return self.play(round(seconds / 0.125), period_s=0.125, **scene)
+
+    def views(self, camera="cam1"):
+        return self.guard._backgrounds.models[camera].lightings.views
+
+
+def dimmed(picture):
+    return lit(picture, 0.4)
+
+
+def is_quiet(occupancy):
+    return (occupancy.faults, occupancy.objects, occupancy.verdicts["r"].action) == ((), (), "run")
+
+
+def test_new_lightings_are_learnt_stored_and_stop_nothing(tmp_path):
+    cell = LitCell(tmp_path, obstacles=[BED])
+    for light in (one_side_off, infrared, np.copy, infrared):
+        assert is_quiet(cell.under(light, 1.5))
+    assert [view.monochrome for view in cell.views()] == [False, True, False]
+    wait_for_writes()
+    cell.restart()
+    assert len(cell.views()) == 3 and all(view.known.mean() > 0.9 for view in cell.views())
+    assert cell.cover(cell.under(infrared, 1, missed=[COVERED]), COVERED) == 1
+
+
+@pytest.mark.parametrize("came_earlier", [True, False])
+def test_no_lighting_absorbs_someone_who_keeps_still(tmp_path, came_earlier):
+    cell, patient = LitCell(tmp_path), blanket_over(person(0.5, 0.3, "lying"))
+    cell.under(np.copy, 0.5, missed=[patient] * came_earlier)
+    for light in (one_side_off, infrared):
+        assert worst_miss_m(cell.under(light, 2.5, missed=[patient]), patient) <= 0.1
+        for name, film in cell.films.items():
+            assert not cell.views(name)[1].known[film.mask([patient]) > 0].any()
+
+
+def test_a_confirmation_keeps_the_other_lightings_but_not_what_has_come_or_gone(tmp_path):
+    cell = LitCell(tmp_path)
+    for here, elsewhere in (([BOX], []), ([], [BOX])):
+        assert is_quiet(cell.under(dimmed, 1.5, missed=elsewhere))
+        cell.under(np.copy, 0.5, missed=elsewhere)
+        assert worst_miss_m(cell.under(np.copy, 1.25, missed=here), BOX) <= 0.1
+        cell.guard.confirm_empty()
+        cell.under(np.copy, 1, missed=here)
+        assert [0.8 < view.known.mean() < 1 for view in cell.views()] == [True, True]
+        assert is_quiet(cell.under(dimmed, 0.5, missed=here))
+
+
+def test_shadows_that_seem_an_object_need_one_confirmation_and_no_more(tmp_path):
+    cell = LitCell(tmp_path)
+    shadows = {name: film.mask([BOX]) for name, film in cell.films.items()}
+    cast = {name: lambda picture, mask=mask: shadowed(dimmed(picture), mask) for name, mask in shadows.items()}
+    cell.spoilers = cast
+    assert cell.play(8).objects
+    cell.guard.confirm_empty()
+    assert is_quiet(cell.play(12))
+    assert is_quiet(cell.under(np.copy, 0.5))
+    cell.spoilers = cast
+    assert is_quiet(cell.play(4))
+
+
+def test_a_camera_whose_views_do_not_match_the_light_is_blind_until_it_has_learnt_it(tmp_path):
+    cell = LitCell(tmp_path)
+    gains = cv2.resize(np.random.default_rng(0).uniform(0.1, 1.2, (9, 16, 3)), (256, 144), interpolation=0)
+    cell.spoilers = {"cam1": lambda picture: (picture * gains).astype(np.uint8)}
+    assert [str(fault) for fault in cell.play(2).faults] == ["cam1: unfamiliar_light"]
+    assert is_quiet(cell.play(35))
+
+
+def test_a_patch_that_has_gone_black_is_never_clear_and_never_learnt(tmp_path):
+    cell = LitCell(tmp_path)
+    cell.under(lambda picture: picture * (np.arange(256) > 70)[:, None].astype(np.uint8), 2)
+    model = cell.guard._backgrounds.models["cam1"]
+    assert model._latest.changed[:, :60].all() and len(cell.views()) == 2 and not model.view.known[:, :60].any()
+
+
+def test_the_library_is_bounded_keeps_the_confirmed_view_and_does_not_dither():
+    def view(level):
+        walls = np.random.default_rng(0).uniform(0.8, 1, (9, 16, 3))
+        return EmptyView(cv2.resize(walls * level, (64, 48)).astype(np.uint8), np.ones((48, 64), np.uint8))
+
+    lightings = Lightings((64, 48), [first := view(200)])
+    lightings.choose(view(120))
+    lightings.keep(second := view(120))
+    for level in (150, 158, 150, 158):  # both would do
+        lightings.choose(view(level))
+        assert lightings.view is second
+    for width in range(2 * MAX_LIGHTINGS):
+        lightings.choose(other := view(np.roll(np.where(np.arange(16) < 8, 200, 30), 4 * width + width // 4)[:, None]))
+        lightings.keep(other)
+    assert len(lightings.views) == MAX_LIGHTINGS and lightings.views[0] is first
