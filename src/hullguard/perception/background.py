@@ -52,6 +52,7 @@ class BackgroundModel:
     def __init__(self, camera: Camera, room: Room, network: ChangeNetwork) -> None:
         self._network, self._live, self.size_wh = network, room.live, mask_size(camera, room.grid)
         self._delay_s = room.settings.cameras[camera.name].delay_s if room.live else 0.0
+        self._stills = room.settings.stills
         self._footprints, self._file = Footprints(camera, room, self.size_wh), None
         stored = None
         if room.live and room.settings.calibration:
@@ -84,18 +85,19 @@ class BackgroundModel:
     def fault(self, sample: Sample) -> FaultKind | None:
         if not self.usable:
             return FaultKind.UNTRUSTED
+        if not (self.confirmed and sample.borrowed.any()):
+            return None
         marked = (sample.changed >= parameters.FAINT_LEVEL) | (self._by_light & (sample.changed == UNKNOWN))
         unmatched = sample.borrowed & marked & (sample.person < parameters.FAINT_LEVEL)
-        failed = self.confirmed and np.count_nonzero(unmatched) > parameters.MAX_UNMATCHED_SHARE * unmatched.size
+        failed = np.count_nonzero(unmatched) > parameters.MAX_UNMATCHED_SHARE * unmatched.size
         return FaultKind.UNFAMILIAR_LIGHT if failed else None
 
     def compare(self, frame: Frame, robots: Mesh, posed_s: float, bodies: Sequence[Candidate]) -> Sample:
         """The frame has twice the size of a mask. `robots` stand as they did at `posed_s`, which in a live room is
         after the picture was taken."""
         small, shown = resized(frame.picture, self.size_wh), self._robot_pixels(robots, frame.capture_time_s, posed_s)
-        now = EmptyView(small, 1 - shown)
-        before = self.view
-        if self.lightings.choose(now):
+        now, before = EmptyView(small, 1 - shown), self.view
+        if self.lightings.choose(now) and not self._stills:
             self._changed_s = frame.capture_time_s
         if self.view is not before:
             self._waiting = None
@@ -118,26 +120,32 @@ class BackgroundModel:
     def _matched(self, now: EmptyView) -> tuple[Mask, Mask, Mask, bool]:
         """The marks, the pixels compared, those of them for which the view of another light had to serve, and whether
         only one of the two lights is infrared."""
-        compared = self.view.known & now.known
-        found, missing = self._found(now.picture, self.view, compared), (self.lightings.known & now.known) - compared
-        if not (missing & cv2.erode(now.known, _ROBOT_MARGIN)).any():  # a robot's rim is not worth a second run
-            return found, compared, np.zeros_like(missing), False
+        own = self.view.known & now.known
+        missing = (self.lightings.known & now.known) - own
+        if not (missing.any() and (missing & cv2.erode(now.known, _ROBOT_MARGIN)).any()):  # a robot's rim can wait
+            return self._found(now.picture, self.view, own), own, np.zeros_like(own), False
         lender = self.lightings.lender(missing, now)
-        borrowed, theirs = missing & lender.known, self._found(now.picture, lender, lender.known & now.known)
-        found = cv2.max(found, theirs * cv2.dilate(borrowed, _MARGIN))
-        return found, compared | borrowed, borrowed, lender.monochrome != now.monochrome
+        borrowed, found = missing & lender.known, self._found(now.picture, lender, lender.known & now.known)
+        infrared = lender.monochrome != now.monochrome
+        if (
+            infrared or (own > lender.known * (found < parameters.FAINT_LEVEL)).any()
+        ):  # else one run will do, as for hours beside a patient
+            found = cv2.max(self._found(now.picture, self.view, own), found * cv2.dilate(borrowed, _MARGIN))
+        return found, own | borrowed, borrowed, infrared
 
     def _note_marks(self, found: Mask, time_s: float) -> Bools:
         """Those that came with the last change of light, and have stayed."""
         before, window_s = self._before_change, parameters.LIGHT_CHANGE_S
-        marked = cv2.dilate(found, _MARGIN) > 0
         if not abs(time_s - self._changed_s) <= window_s:
-            self._before_change, self._by_light = None, self._by_light & marked
+            self._before_change = None
+            if self._by_light.any():
+                self._by_light = self._by_light & (cv2.dilate(found, _MARGIN) > 0)
         elif (before := before or self._latest) and abs(self._changed_s - before.time_s) <= window_s:
             self._before_change = before
-            self._by_light = marked > (cv2.dilate(before.changed, _MARGIN) >= parameters.MIN_CHANGE_LEVEL)
+            earlier = cv2.dilate(before.changed, _MARGIN) >= parameters.MIN_CHANGE_LEVEL
+            self._by_light = (cv2.dilate(found, _MARGIN) > 0) > earlier
         else:  # anything may have been moved unseen
-            self._by_light = np.zeros_like(marked)
+            self._by_light = np.zeros_like(self._by_light)
         return self._by_light
 
     def _found(self, picture: Picture, view: EmptyView, compared: Mask) -> Mask:
@@ -145,10 +153,11 @@ class BackgroundModel:
 
     def take_footage(self, picture: Picture) -> None:
         width, height = self.size_wh  # scaled in the same two steps as every later picture
-        view = EmptyView(
-            resized(resized(picture, (2 * width, 2 * height)), self.size_wh), np.ones_like(self.view.known)
+        small = resized(resized(picture, (2 * width, 2 * height)), self.size_wh)
+        self.lightings, self.confirmed = (
+            Lightings(self.size_wh, [EmptyView(small, np.ones_like(self.view.known))]),
+            True,
         )
-        self.lightings, self.confirmed = Lightings(self.size_wh, [view]), True
 
     def forget_robots(self, robots: Mesh) -> None:
         """They stood like this in the footage of the empty room."""
@@ -168,9 +177,7 @@ class BackgroundModel:
             free = self._free(sample, confirmation.occupied)
             # What differs here has come or gone in every light, unless it is the light's own doing.
             differs = (sample.changed >= parameters.FAINT_LEVEL) > (self._by_light & sample.borrowed)
-            differs |= self.view.unlike(
-                sample.picture
-            )  # the network looks for what has come, and may miss what has gone
+            differs |= self.view.unlike(sample.picture)  # the network may miss what has gone
             stale = cv2.dilate(differs.view(np.uint8), _MARGIN, iterations=2) & free
             self.lightings.confirm(self.view.replaced(sample.picture, free), stale)
             self._save(confirmation.time_s)
@@ -181,6 +188,8 @@ class BackgroundModel:
         A picture is learnt a moment later, and only where the room was free in every map from before it until then.
         """
         earlier, self._latest = self._latest, healthy
+        if healthy is None:
+            self._by_light = np.zeros_like(self._by_light)
         if healthy is None or regions.occupied is None:
             self._waiting = None
             return

@@ -1,5 +1,7 @@
 """One camera's empty views, one for each light in which it has seen the room."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -26,7 +28,7 @@ class Lightings:
     @property
     def known(self) -> Mask:
         """1 where any view shows the empty room."""
-        return np.bitwise_or.reduce([view.known for view in (self._blank, *self.views)])
+        return reduce(np.bitwise_or, [view.known for view in self.views or [self._blank]])
 
     def choose(self, now: EmptyView) -> bool:
         """Turns to the view whose light is most like that of a picture, and tells whether the light has changed."""
@@ -53,7 +55,7 @@ class Lightings:
     def gone_black(self, now: EmptyView) -> Mask:
         """1 in the patches that are too dark to show anybody, and that are not black by nature."""
         unlit = (cv2.cvtColor(now.picture, cv2.COLOR_RGB2GRAY) < parameters.BLACK_LEVEL).view(np.uint8)
-        if not (self.views and unlit.any()):
+        if not self.views or cv2.countNonZero(unlit) < _BLACK_PATCH.size // 2:
             return np.zeros_like(unlit)
         brightest = np.max([cv2.cvtColor(view.picture, cv2.COLOR_RGB2GRAY) * view.known for view in self.views], axis=0)
         unlit = cv2.morphologyEx(cv2.medianBlur(unlit, 5), cv2.MORPH_OPEN, _BLACK_PATCH)

@@ -56,7 +56,7 @@ SAME_LIGHT_GAIN, SAME_LIGHT_UNEVENNESS, SAME_LIGHT_SHARE = 1.5, 1.25, 0.8
 # the one in use. Safer: higher.
 LIGHT_STEP = 0.25
 # A camera has `unfamiliar_light` when views of other lightings leave this share of its picture marked. Safer: lower.
-MAX_UNMATCHED_SHARE = 0.3
+MAX_UNMATCHED_SHARE = 0.4
 # Another lighting's view can miss an arm, so a new one is not learnt this near to a body. Safer: higher.
 BODY_REACH_M = 0.8
 # Where a new lighting differs from the old on a free ray, it is learnt once it has stayed for this long. Safer: higher.
@@ -113,6 +113,8 @@ MIN_COVERAGE_SHARE = 0.5
 MIN_LIT_SHARE = 1 / 3
 # They would show wherever it has this level, and this many times its noise more. Safer: higher, both.
 DIM_LEVEL, BRIGHT_NOISE_FACTOR = 30, 4
+# No noise hides them at this level. Safer: higher.
+BRIGHT_LEVEL = 90
 # In a dimmer part they would show if its own detail exceeds its noise by this many levels. Safer: higher.
 MIN_DETAIL_LEVELS = 1.5
 # Under this level nobody shows. benchmarks/dimming.py shows where cover falls. Safer: higher.

@@ -12,6 +12,8 @@ _CELL_PX, _NEAR = 4, np.ones((5, 5), np.uint8)
 
 def is_dark(grey: Mask, person: Mask) -> bool:
     """`grey` is a thumbnail's, and `person` is the person witness's mask."""
+    if np.count_nonzero(grey >= parameters.BRIGHT_LEVEL) > grey.size / 2:  # the usual case, kept cheap
+        return False
     return _lit_share(grey) < parameters.MIN_LIT_SHARE and not _stands_out(grey, resized(person, grey.shape[::-1]))
 
 
