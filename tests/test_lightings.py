@@ -21,11 +21,11 @@ class LitCell(LiveCell):
     def __init__(self, folder, **keys):
         super().__init__(folder, voxel_m=0.1, **keys)
         self.guard.confirm_empty()
-        assert self.under(np.copy, 2.5).verdicts["r"].action == "run"
+        assert self.play(10, period_s=0.2).verdicts["r"].action == "run"
 
     def under(self, light, seconds, **scene):
         self.spoilers = dict.fromkeys(self.films, light)
-        return self.play(round(seconds / 0.125), period_s=0.125, **scene)
+        return self.play(round(seconds / 0.2), period_s=0.2, **scene)
 
     def views(self, camera="cam1"):
         return self.guard._backgrounds.models[camera].lightings.views
