@@ -86,6 +86,18 @@ def test_swapped_cameras_are_both_named(room, pictures):
     assert Watch(room, pictures).show(swapped) == {"cam1": "swapped", "cam3": "swapped"}
 
 
+def test_swapped_views_of_tiled_walls_are_named_though_many_edges_agree(room):
+    def walls(seed):
+        tiles = np.random.default_rng(seed).integers(120, 210, (9, 16, 3), np.uint8)
+        return cv2.resize(tiles, (480, 270), interpolation=cv2.INTER_NEAREST)
+
+    tiled = {name: walls(list(name.encode())) for name in NAMES}
+    watch = Watch(room, tiled)
+    for turn in (1, 2, 3):
+        assert watch.show({NAMES[n - turn]: tiled[NAMES[n]] for n in range(4)}) == dict.fromkeys(NAMES, "swapped")
+    assert {watch.show({"cam1": walls(seed)}).get("cam1") for seed in range(20)} == {"covered"}
+
+
 def test_changing_light_is_no_fault(room, pictures):
     watch, rng = Watch(room, pictures), np.random.default_rng(0)
     slope = np.linspace(0.35, 1.1, 480)[:, None] * (1.0, 0.9, 0.7)

@@ -121,11 +121,12 @@ class BackgroundModel:
         """The marks, the pixels compared, those of them for which the view of another light had to serve, and whether
         only one of the two lights is infrared."""
         own = self.view.known & now.known
-        missing = (self.lightings.known & now.known) - own
+        missing: Mask = (self.lightings.known & now.known) - own
         if not (missing.any() and (missing & cv2.erode(now.known, _ROBOT_MARGIN)).any()):  # a robot's rim can wait
             return self._found(now.picture, self.view, own), own, np.zeros_like(own), False
         lender = self.lightings.lender(missing, now)
-        borrowed, found = missing & lender.known, self._found(now.picture, lender, lender.known & now.known)
+        borrowed: Mask = missing & lender.known
+        found = self._found(now.picture, lender, lender.known & now.known)
         infrared = lender.monochrome != now.monochrome
         if (
             infrared or (own > lender.known * (found < parameters.FAINT_LEVEL)).any()
@@ -229,7 +230,7 @@ class BackgroundModel:
 
     def _is_a_lighting(self, view: EmptyView) -> bool:
         """Enough of it is known to tell it from others, and it is no passing stage of a fade."""
-        latest = self._latest and EmptyView(self._latest.picture, view.known)
+        latest = EmptyView(self._latest.picture, view.known) if self._latest else None
         return _shows_enough(view) and latest is not None and view.light_distance(latest) < parameters.LIGHT_STEP
 
     def _known_pixels(self) -> int:

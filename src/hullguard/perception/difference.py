@@ -44,7 +44,8 @@ def _colourfulness(picture: Picture) -> tuple[float, float]:
     for y in range(0, len(picture), 4):
         for x in range(0, picture.shape[1], 4):
             red, green, blue = np.float32(picture[y, x, 0]), np.float32(picture[y, x, 1]), np.float32(picture[y, x, 2])
-            total, level, count = total + float(abs(red - green) + abs(blue - green)), level + green, count + 1
+            total += float(abs(red - green) + abs(blue - green))
+            level, count = level + float(green), count + 1
     return total / (2 * count), level / count
 
 

@@ -48,7 +48,7 @@ class Lightings:
 
     def lender(self, missing: Mask, now: EmptyView) -> EmptyView:
         """Of the views that know about the most of these pixels, the one in the nearest light."""
-        counts = [cv2.countNonZero(view.known & missing) for view in self.views]
+        counts = [np.count_nonzero(view.known & missing) for view in self.views]
         fullest = [view for view, count in zip(self.views, counts, strict=True) if count >= 0.95 * max(counts)]
         return min(fullest, key=now.light_distance)
 
@@ -58,8 +58,8 @@ class Lightings:
         if not self.views or cv2.countNonZero(unlit) < _BLACK_PATCH.size // 2:
             return np.zeros_like(unlit)
         brightest = np.max([cv2.cvtColor(view.picture, cv2.COLOR_RGB2GRAY) * view.known for view in self.views], axis=0)
-        unlit = cv2.morphologyEx(cv2.medianBlur(unlit, 5), cv2.MORPH_OPEN, _BLACK_PATCH)
-        return unlit & (brightest >= parameters.DIM_LEVEL)
+        patches = cv2.morphologyEx(cv2.medianBlur(unlit, 5), cv2.MORPH_OPEN, _BLACK_PATCH)
+        return patches & (brightest >= parameters.DIM_LEVEL)
 
     def keep(self, view: EmptyView) -> None:
         """As that of the present light."""

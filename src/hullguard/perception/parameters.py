@@ -141,6 +141,8 @@ SIMILAR_CORRELATION = 0.5
 MAX_HIDDEN_SHARE = 0.4
 # A view in which a smaller share of the landmarks is recognisable is `covered`. Safer: higher.
 MIN_CORRELATED_SHARE = 0.6
+# From this share, the landmarks among recognisable ones count too. Fewer may agree by chance. Safer: higher.
+MIN_SCATTERED_SHARE = 0.45
 # The tests for a knock, blur and cover run when under this share of the usual landmarks is in place. Safer: higher.
 IN_PLACE_SHARE = 0.9
 # A view that has under this share of its baseline's sharpness is `blurred`. Safer: higher.

@@ -14,7 +14,7 @@ from hullguard.perception.health.thumbnail import Thumbnail, pixels_of
 class Match:
     correlations: Floats  # of each landmark that nothing hides
     fineness: Floats
-    recognisable: Bools
+    enclosed: Bools  # those that are recognisable, or lie among ones that are
     conclusive: bool
 
     @property
@@ -23,7 +23,13 @@ class Match:
 
     @property
     def correlated(self) -> float:
-        return self._share(self.recognisable)
+        return self._share(self.correlations >= parameters.SIMILAR_CORRELATION)
+
+    @property
+    def recognised(self) -> bool:
+        """Another light spoils landmarks here and there, whereas a cover spoils all that are under it."""
+        enough = self._share(self.enclosed) >= parameters.MIN_CORRELATED_SHARE
+        return enough and self.correlated >= parameters.MIN_SCATTERED_SHARE
 
     @property
     def sharpness(self) -> float:
@@ -50,7 +56,6 @@ class Baseline:
     def match(self, thumbnail: Thumbnail, hidden: Bools) -> Match:
         (correlations, fineness), shown = thumbnail.similarity(self.thumbnail, self._within), self.landmarks > hidden
         similar = (shown & (correlations >= parameters.SIMILAR_CORRELATION)).view(np.uint8)
-        # Another light spoils landmarks here and there, whereas a cover spoils all under it. So small gaps are closed.
         padded = cv2.copyMakeBorder(similar, 2, 2, 2, 2, cv2.BORDER_CONSTANT)
         closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))[2:-2, 2:-2] > 0
         conclusive = np.count_nonzero(shown) >= parameters.MIN_LANDMARKS or hidden.mean() < parameters.MAX_HIDDEN_SHARE

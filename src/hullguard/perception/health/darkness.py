@@ -1,4 +1,4 @@
-"""Whether a person would show in a picture. Its mean can't tell: a lit stage may be black, and a dark room has lamps."""
+"""Whether a person would show in a picture. Its mean can't tell: a stage may be black, and a dark room has lamps."""
 
 import cv2
 import numpy as np

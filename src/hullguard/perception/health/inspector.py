@@ -108,6 +108,8 @@ class Inspector:
             for its in matches
         ):
             return FaultKind.SWAPPED
+        if match.recognised:
+            return None
         return FaultKind.DARK if cv2.mean(thumbnail.grey)[0] < parameters.DIM_LEVEL else FaultKind.COVERED
 
     def _turned(self, baseline: Baseline, thumbnail: Thumbnail, hidden: Bools, match: Match) -> bool:
@@ -118,7 +120,7 @@ class Inspector:
         undone = baseline.match(*self._view.turned_back(thumbnail, hidden, rotation))
         return (
             min(len(undone.correlations), len(match.correlations)) > 0
-            and undone.correlated >= parameters.MIN_CORRELATED_SHARE
+            and undone.recognised
             and float(undone.correlations.mean()) > float(match.correlations.mean())
         )
 

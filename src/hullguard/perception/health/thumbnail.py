@@ -20,7 +20,7 @@ class Thumbnail:
     @classmethod
     def of(cls, grey: Mask) -> "Thumbnail":
         slopes = np.array(cv2.spatialGradient(grey))
-        _remove_bands(slopes[1], cv2.blur(grey, (3, 3)), cv2.erode(grey, None))
+        _remove_bands(slopes[1], cv2.blur(grey, (3, 3)), cv2.erode(grey, np.ones((3, 3), np.uint8)))
         return cls(grey, slopes)
 
     def textured(self, within: Mask) -> Bools:
