@@ -15,7 +15,7 @@ from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.resize import resized
 from hullguard.perception.background import Sample
 from hullguard.perception.backgrounds import Backgrounds
-from hullguard.perception.health.freeze import with_walkers
+from hullguard.perception.health.freeze import with_walkers, without_jitter
 from hullguard.perception.health.inspector import Inspector
 from hullguard.perception.regions import RegionsOfInterest
 from hullguard.perception.silhouettes import Segmenter
@@ -58,6 +58,8 @@ class Observer:
         """`robots` stand as they do now. `each` is handed every observation on the core that made it."""
         if self.backgrounds:
             self.backgrounds.confirm(regions.confirmation)
+        detectors = {name: its.freeze_detector for name, its in self._inspectors.items()}
+        regions = without_jitter(regions, detectors)
         source, fitting = self._segmenter, [frame for frame in frames if self._fits(frame)]
         masks, skipping = dict[Frame, Mask](), set[str]()
         if isinstance(source, BuiltinSegmenter):
@@ -73,7 +75,8 @@ class Observer:
             # Both built-in networks start from this size, so the whole picture is scaled once.
             scaled, sample = replace(frame, picture=resized(frame.picture, (2 * width, 2 * height))), None
             if self.backgrounds:  # the last map is the best clock that there is
-                sample = self.backgrounds.models[name].compare(scaled, robots, max(regions.time_s, time_s))
+                posed_s = max(regions.time_s, time_s)
+                sample = self.backgrounds.models[name].compare(scaled, robots, posed_s, regions.candidates)
             if sample and name in skipping:
                 mask, changed = self._turns.stand_in(name, sample.changed)
                 sample = replace(sample, changed=changed)
@@ -87,7 +90,7 @@ class Observer:
 
         made = in_parallel(observation, fitting)
         if self.backgrounds:  # not in the paper's method
-            made = with_walkers(made, {name: its.freeze_detector for name, its in self._inspectors.items()}, regions)
+            made = with_walkers(made, detectors, regions)
         observed = {seen.camera: seen for seen in made}
         return [observed.get(frame.camera) or _resized(frame) for frame in frames]
 
@@ -100,9 +103,9 @@ class Observer:
             noisy = cv2.resize(frame.picture, self._mask_sizes[name])  # not averaged: the noise shows it to be alive
             fault = inspector.inspect(noisy, seen, regions, self._inspectors.values())
         if sample and self.backgrounds:
-            background = self.backgrounds.models[name]
-            background.learn(sample.with_person(mask) if fault in (None, FaultKind.UNTRUSTED) else None, regions)
-            fault = fault or (None if background.usable else FaultKind.UNTRUSTED)
+            background, sample = self.backgrounds.models[name], sample.with_person(mask)
+            background.learn(sample if fault in (None, FaultKind.UNTRUSTED) else None, regions)
+            fault = fault or background.fault(sample)
         return Observation(name, time_s, mask, faults=(fault,)) if fault else seen
 
     def _fits(self, frame: Frame) -> bool:

@@ -14,8 +14,9 @@ MIN_CAMERAS = 2
 
 # The change network's answers up to this level read as 0, which frees the lowest levels for other uses. Safer: lower.
 MIN_CHANGE_LEVEL = 7
-# A picture whose colours differ by fewer levels in the mean is infrared, and is compared in grey. Safer: lower.
-MONOCHROME_LEVELS = 1.0
+# A picture whose colours differ by fewer levels in the mean, and by a smaller share of its brightness, is infrared, and
+# is compared in grey. Safer: lower, both.
+MONOCHROME_LEVELS, MONOCHROME_SHARE = 1.0, 0.01
 # A pixel that a robot's edge crosses shows some of it, so this many round it prove nothing either. Safer: higher.
 ROBOT_EDGE_PX = 1
 # A change that stays within this many pixels of a robot may be the robot, if its pose or the calibration is a little
@@ -37,14 +38,38 @@ LEARNING_WAIT_S = 0.35
 LEARNING_MARGIN_PX = 2
 # Each time, an unchanged pixel moves this share of the way to the picture, and so follows the daylight. Safer: lower.
 DRIFT_SHARE = 0.15
-# Nothing is learnt from a picture that is this many times brighter or darker than the view. Safer: lower.
-MAX_LEARNING_GAIN = 1.5
 # A change beyond the bounds is learnt once it has stayed within these levels for this long. Safer: lower, higher.
 STEADY_LEVELS, STEADY_S = 12, 60.0
 # A gap between two pictures counts towards that for at most this long. Safer: lower.
 MAX_STEADY_STEP_S = 1.0
 # A live view is written this often, which spares the disk, and sooner once gaps were filled in. Safer: neither.
 SAVING_S, FILLED_SAVING_S = 300.0, 1.0
+
+# Lightings
+
+# A camera remembers this many. Each costs a little time for every picture. Safer: neither.
+MAX_LIGHTINGS = 6
+# A picture is in a view's light while it is under this many times brighter or darker, and, apart from that, under this
+# many times in this share of its tiles. The rest may show people. Safer: lower, lower, higher.
+SAME_LIGHT_GAIN, SAME_LIGHT_UNEVENNESS, SAME_LIGHT_SHARE = 1.5, 1.25, 0.8
+# This share of those limits is a step in the light. Another view must fit better by as much, before it takes over from
+# the one in use. Safer: higher.
+LIGHT_STEP = 0.25
+# A camera has `unfamiliar_light` when views of other lightings leave this share of its picture marked. Safer: lower.
+MAX_UNMATCHED_SHARE = 0.4
+# Another lighting's view can miss an arm, so a new one is not learnt this near to a body. Safer: higher.
+BODY_REACH_M = 0.8
+# Where a new lighting differs from the old on a free ray, it is learnt once it has stayed for this long. Safer: higher.
+NEW_LIGHT_STEADY_S = 1.0
+# Marks that appear within this time of a change of light are put down to it. Safer: lower.
+LIGHT_CHANGE_S = 0.45
+# They prove nothing either way, unless they are within the second distance of a sure mark as thick as the first.
+# Safer: lower, higher.
+SOLID_PX, SOLID_REACH_PX = 5, 10
+# At a confirmation, the other lightings forget each pixel that has changed by this many levels. Safer: lower.
+UNLIKE_LEVELS = 25
+# A part of the picture that has gone black proves nothing, from this many pixels across. Safer: lower.
+BLACK_PATCH_PX = 15
 
 # The person network runs only where the picture has changed, and may skip one.
 
@@ -76,13 +101,26 @@ STAMP_SLACK_S = 0.02
 RECORDED_SKEW_S = 0.25
 # A live camera must be well for this long, and for this many frames, before it is believed. Safer: higher, both.
 PROBATION_S, PROBATION_FRAMES = 0.5, 3
+# A fault lasts this long after its cause. If it returns within the last time after that, it lasts twice as long, up to
+# the second. Safer: higher, all three.
+FAULT_HOLD_S, MAX_FAULT_HOLD_S, RELAPSE_S = 1.0, 4.0, 2.0
 # Robots stop when two cameras see less than this share of what two see when all are well. Safer: higher.
 MIN_COVERAGE_SHARE = 0.5
 
 # Exposure
 
-# A picture whose mean is under this level is `dark`. benchmarks/dimming.py shows where cover falls. Safer: higher.
-DARK_LEVEL = 30
+# A picture is `dark` when a person would show in a smaller share of it. Safer: higher.
+MIN_LIT_SHARE = 1 / 3
+# They would show wherever it has this level, and this many times its noise more. Safer: higher, both.
+DIM_LEVEL, BRIGHT_NOISE_FACTOR = 30, 4
+# No noise hides them at this level. Safer: higher.
+BRIGHT_LEVEL = 90
+# In a dimmer part they would show if its own detail exceeds its noise by this many levels. Safer: higher.
+MIN_DETAIL_LEVELS = 1.5
+# Under this level nobody shows. benchmarks/dimming.py shows where cover falls. Safer: higher.
+BLACK_LEVEL = 10
+# Someone of this many pixels of a thumbnail, who is DIM_LEVEL brighter than their backdrop, does show. Safer: higher.
+MIN_LIT_PERSON_PX = 30
 # From this level a pixel is burnt out. Safer: lower.
 WHITE_LEVEL = 250
 # A picture is `dazzled` when this share is burnt out, or this share more than in its baseline. Safer: lower, both.
@@ -99,8 +137,12 @@ MIN_LANDMARKS = 8
 SAME_CORRELATION = 0.8
 # From this correlation it is still recognisable. Safer: higher.
 SIMILAR_CORRELATION = 0.5
+# Where people and robots hide under this share of a view, its landmarks count however few are left. Safer: lower.
+MAX_HIDDEN_SHARE = 0.4
 # A view in which a smaller share of the landmarks is recognisable is `covered`. Safer: higher.
 MIN_CORRELATED_SHARE = 0.6
+# From this share, the landmarks among recognisable ones count too. Fewer may agree by chance. Safer: higher.
+MIN_SCATTERED_SHARE = 0.45
 # The tests for a knock, blur and cover run when under this share of the usual landmarks is in place. Safer: higher.
 IN_PLACE_SHARE = 0.9
 # A view that has under this share of its baseline's sharpness is `blurred`. Safer: higher.
@@ -127,6 +169,10 @@ REPEATING_S = 0.12
 KEY_FRAME_LEVELS = 10
 # Someone walks from this speed. A still body's hull drifts more slowly. Safer: lower.
 SLOWEST_WALK_M_PER_S = 0.4
+# A walker must also stir this share of their pixels in some camera, within this time. Safer: lower, higher.
+STIRRED_SHARE, STIRRING_S = 0.1, 0.4
+# A pixel has stirred from this many levels, plus this share of its own, up to KEY_FRAME_LEVELS. Safer: lower, both.
+STIRRED_LEVELS, STIRRED_LEVEL_SHARE = 2, 0.1
 # A picture that stands still is `frozen` once someone has walked this far, of whom it could see this share, and its
 # mask shows under this share of them. Safer: lower, lower, higher.
 WALKED_M, WALKER_VISIBLE_SHARE, WALKER_SHOWN_SHARE = 0.15, 0.6, 0.6
