@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from staging import TABLE, at, blanket_over, person, worst_miss_m
+from staging import TABLE, Staging, at, blanket_over, person, worst_miss_m
 
 from hullguard import Guard, HullguardError, Room, run
 from hullguard.errors import RoomError
+from hullguard.geometry.lens import Lens
+from hullguard.geometry.mesh import Mesh
 from hullguard.io.codec import decode, encode
 from hullguard.mapping.custody import Certainty, Custody, claim
+from hullguard.room.camera import Camera
 from hullguard.tools.simulation.body import Body
 from hullguard.tools.simulation.camera import SyntheticCamera
 
@@ -119,6 +122,46 @@ def test_someone_under_a_cover_stays_a_possible_person_after_a_visit(cell, histo
     assert set(kinds(occupancy)) <= {"possible_person"} and occupancy.verdicts["r"].action == "stop"
 
 
+def wheeled_in_and_then_covered(staging, covered):
+    for x in np.arange(OUTSIDE_M, 0.1, 0.25):
+        staging.show([person(x, 0, "sitting"), person(x - 0.35, 0)], [], ROBOT)
+    stay(staging, [person(0, 0, "sitting"), person(-0.35, 0)], maps=5)
+
+
+def fidgets(staging, covered):
+    walk(staging, OUTSIDE_M - 0.4, -0.4, things=lambda x: [covered(x + 0.4)])
+    for n, x in enumerate([*np.arange(-0.4, OUTSIDE_M, -0.25), *[-9] * 8]):
+        staging.show([person(x, 0)], [covered(0)] + [box((0, 0.25, 0.7), (0.2, 0.65, 0.9))] * (n // 2 % 2), ROBOT)
+    walk(staging, OUTSIDE_M, -0.4, things=lambda _: [covered(0)])
+
+
+def is_pushed_from_an_unknown_start(staging, covered):
+    staging.show([], [covered(-1)], ROBOT, period_s=5)
+    stay(staging, missed=[covered(-1)])
+    walk(staging, OUTSIDE_M, -1.4, things=lambda _: [covered(-1)])
+    walk(staging, -1.4, -0.4, things=lambda x: [covered(x + 0.4)])
+
+
+@pytest.mark.parametrize("history", [wheeled_in_and_then_covered, fidgets, is_pushed_from_an_unknown_start])
+def test_someone_who_is_brought_under_a_cover_keeps_a_persons_terms_once_there_is_a_sign(cell, history):
+    def covered(x):
+        return blanket_over(person(x, 0, "sitting"))
+
+    stay(staging := cell(), maps=2)
+    history(staging, covered)
+    walk(staging, -0.4, OUTSIDE_M, things=lambda _: [covered(0)])
+    assert stay(staging, missed=[covered(0)]).verdicts["r"].action == "stop"
+
+
+def test_a_confirmation_does_not_clear_a_child_on_a_stool_that_nobody_declared(cell):
+    staging = cell(undeclared=[Mesh.box((0.4, -0.15, 0), (0.7, 0.15, 0.7))])
+    child = person(0.55, 0, "sitting", 0.45, height_m=1.2)
+    stay(staging, maps=2)
+    stay(staging, [child])
+    staging.guard.confirm_empty()
+    assert stay(staging, [child]).verdicts["r"].action == "stop"
+
+
 def test_a_small_thing_needs_no_history_and_an_infant_is_not_one(cell):
     for thing, expected in ((box((0.4, 0, 0), (0.6, 0.2, 0.2)), "run"), (box((0.3, 0, 0), (0.75, 0.15, 0.1)), "stop")):
         staging = cell()
@@ -197,6 +240,30 @@ def test_a_cabinet_that_is_wheeled_away_hides_nobody_in_its_old_place(cell, capl
     assert stay(staging).verdicts["r"].action == "run"
 
 
+def test_a_screen_that_seems_to_have_gone_behind_a_trolley_still_hides(cell):
+    places_m = (-3, -2.8, 2.4), (3, -2.8, 2.4)
+    rig = [
+        Camera.looking_at(f"cam{n}", Lens.ideal((256, 144), 100), its, (0, 0, 0.8)) for n, its in enumerate(places_m)
+    ]
+    staging = Staging(rig, obstacles=[{"box_m": [[-0.6, 0, 0], [0.6, 0.1, 1.9]], "movable": True}])
+    parked = box((-0.45, -0.55, 0), (0.45, -0.05, 0.8), 0.1)
+    for missed in ([], [parked]):
+        staging.guard.confirm_empty()
+        stay(staging, missed=missed, maps=2, joints=None)
+        stay(staging, missed=[parked], maps=5, joints=None)
+        for x in np.arange(OUTSIDE_M, 0.1, 0.25):
+            assert worst_miss_m(staging.show([], [parked, person(x, 0.45)]), person(x, 0.45)) <= 0.1
+
+
+def test_a_child_on_a_table_in_the_place_of_a_cabinet_is_kept(cell):
+    corners_m = [[-0.4, 0.8, 0.0], [0.4, 1.4, 1.8]]
+    staging, table = cell(obstacles=[{"box_m": corners_m, "movable": True}]), box(corners_m[0], (0.4, 1.4, 0.8), 0.1)
+    staging.films = {name: SyntheticCamera(film.camera, film.camera.size_wh) for name, film in staging.films.items()}
+    stay(staging, missed=[table], maps=3)
+    child = person(0, 1.1, "crouching", 0.8, height_m=1.2)
+    assert worst_miss_m(stay(staging, [child], [table], maps=3), child) <= 0.1
+
+
 def test_a_wall_is_not_movable(cell):
     with pytest.raises(RoomError, match="only furniture and beds"):
         cell(obstacles=[{**TABLE, "kind": "wall", "movable": True}])
@@ -205,7 +272,7 @@ def test_a_wall_is_not_movable(cell):
 @given(st.lists(st.tuples(st.sets(st.integers(1, 5)), st.none() | st.integers(1, 5), st.booleans()), max_size=6))
 def test_a_claim_loses_no_token_and_takes_one_alone(bodies):
     all_of_them = [Custody(dict.fromkeys(tokens, Certainty.SEEN), own) for tokens, own, _ in bodies]
-    claimants = [(its, True) for its, (_, _, claims) in zip(all_of_them, bodies, strict=True) if claims]
+    claimants = [(its, Certainty.SEEN) for its, (_, _, claims) in zip(all_of_them, bodies, strict=True) if claims]
     others = [its for its, (_, _, claims) in zip(all_of_them, bodies, strict=True) if not claims]
     before = [set(its.tokens) for its in others]
     claim(claimants, others, iter(range(10, 99)))

@@ -143,7 +143,9 @@ class Guard:
             raise HullguardError(f"The time must be a finite number of seconds, not {now_s}.")
         views = self._monitor.judge(self._by_camera(observations), now_s, self.regions)
         self.robots = self.robots.reported(robot_states, now_s)
-        self.last_commands = self._due_commands(now_s, is_trustworthy(views.faults))
+        # A confirmation is the cure for a light that the cameras do not know.
+        only_light = {fault.kind for fault in views.faults if fault.camera} == {FaultKind.UNFAMILIAR_LIGHT}
+        self.last_commands = self._due_commands(now_s, is_trustworthy(views.faults) or only_light)
         self._apply_commands()
         if self._fusion:
             self._carry_memory(self._fusion)

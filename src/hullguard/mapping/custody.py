@@ -14,7 +14,7 @@ from hullguard.mapping import parameters
 class Certainty(IntEnum):
     SOMEBODY = 0  # may be there
     SEEN = 1  # by the person witness, perhaps as a part of someone else
-    WALKED = 2  # and as a body of their own
+    APART = 2  # and well apart from any other body
 
 
 @dataclass(eq=False)
@@ -33,18 +33,16 @@ class Custody:
         self.tokens = dict(sorted((pair for tokens in earlier for pair in tokens.items()), key=lambda pair: pair[1]))
 
 
-def claim(claimants: Sequence[tuple[Custody, bool]], others: Sequence[Custody], fresh: Iterator[int]) -> None:
+def claim(claimants: Sequence[tuple[Custody, Certainty]], others: Sequence[Custody], fresh: Iterator[int]) -> None:
     """Each claimant is plainly one person, recognised or not. It takes one token from all the other bodies."""
     taken: dict[int, Custody] = {}
-    for custody, recognised in sorted(claimants, key=lambda pair: pair[0].own not in pair[0].tokens):
+    for custody, certainty in sorted(claimants, key=lambda pair: pair[0].own not in pair[0].tokens):
         # The newest is the likeliest to be a newcomer's, and the least likely to be a patient's.
         free = sorted((its for its in custody.tokens if its not in taken), key=lambda its: (its != custody.own, -its))
         custody.own = token = free[0] if free else next(fresh)
-        certainty = Certainty.SEEN if recognised else Certainty.SOMEBODY
         if custody.single_m >= parameters.SINGLE_WALK_M:
             # Parts of one body are taken for people now and then, and their tokens must not add up for ever.
-            certainty = Certainty.WALKED
-            custody.tokens = {number: its for number, its in custody.tokens.items() if its is certainty}
+            custody.tokens = {number: its for number, its in custody.tokens.items() if its is Certainty.APART}
         custody.tokens[token], taken[token] = max(certainty, custody.tokens.get(token, certainty)), custody
     for custody in (*others, *taken.values()):
         custody.tokens = {token: its for token, its in custody.tokens.items() if taken.get(token, custody) is custody}

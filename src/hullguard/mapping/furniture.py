@@ -73,18 +73,21 @@ class Furniture:
         """The pixels of the pieces that seem to have gone. Where they have not changed, one may still be there."""
         return [piece.pixels[camera] for piece in self._those(lambda its: its.changed and not its.absent)]
 
-    def solid(self, evidence: Sequence[Evidence]) -> Voxels:
-        """The insides of the loose pieces, except behind marks: those could be someone who stands in their place."""
+    def insides(self, evidence: Sequence[Evidence]) -> tuple[Voxels, Voxels]:
+        """Of the loose pieces: what is solid, and what nearly all cameras mark. That may be someone in their place."""
         if not (inside := self.space(lambda its: its.loose and its.present)):
-            return inside
+            return inside, inside
         cones = [view.visibility.projection.cone((view.mask >= FAINT_LEVEL).view(np.uint8)) for view in evidence]
-        return inside - at_least(cones, 2, self._shape)[2 if len(cones) > MIN_CAMERAS else 1]
+        marked = at_least(cones, max(len(cones), 2), self._shape)
+        return inside - marked[2 if len(cones) > MIN_CAMERAS else 1], (inside & marked[max(len(cones) - 1, 2)]).erode(
+            1
+        ).dilate(2)
 
     def update(self, views: Mapping[str, Witnessed], confirmed: bool) -> None:
         for number, (piece, its) in enumerate(zip(self._pieces, self.state, strict=True)):
             if confirmed:  # the empty views are taken anew
-                gone = its.changed and (_least_changed(piece.pixels, views) or 0.0) >= parameters.ABSENT_SHARE
-                self.state[number] = Whereabouts(its.loose, absent=not its.changed if its.absent else gone)
+                wholly = its.changed and (_least_changed(piece.pixels, views) or 0.0) >= parameters.ABSENT_SHARE
+                self.state[number] = Whereabouts(its.loose, absent=its.absent != wholly)
                 continue
             share = _least_changed(piece.lower, views)
             limit = parameters.MOVED_SHARE if piece.obstacle.movable else parameters.GONE_SHARE

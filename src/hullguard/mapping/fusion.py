@@ -103,7 +103,8 @@ class Fusion:
         views = {its.camera: Witnessed(self.views[its.camera], its, view) for its, view in pairs}
         if self._remembers:
             self._furniture.update(views, confirmed=instant.confirmed_s is not None and not instant.unposed_m)
-        solid = grid.voxels_at(instant.robot_insides_m) | self._objects.solid | self._furniture.solid(evidence)
+        solid, in_furniture = self._furniture.insides(evidence)
+        solid |= grid.voxels_at(instant.robot_insides_m) | self._objects.solid
         vacancy = Vacancy(
             evidence, self._sightings, extraction.unexplained, extraction.unexplained_twice, layout, solid
         )
@@ -122,6 +123,7 @@ class Fusion:
             keep_out.lone_parts(estimate, expected, layout, grid),
             keep_out.cut_off(estimate, layout, grid),
             keep_out.entering(estimate, layout, grid),
+            in_furniture,
             keep_out.beds(vacancy, still | harmless, layout, grid),
         ]
         shown = union(parts, grid.shape)

@@ -137,7 +137,7 @@ CHANGED_SHARE = 0.1
 GONE_SHARE, MOVED_SHARE = 0.5, 0.25
 # From this share it may be on the move, and below it a piece is back. Safer: lower.
 DISTURBED_SHARE = 0.1
-# New empty views lack a piece if this share of all of it has changed in every camera. Safer: higher.
+# New empty views lack a piece, or have it again, if this share of all of it has changed in every camera. Safer: higher.
 ABSENT_SHARE = 0.6
 # One mesh is split into at most this many pieces, and a rest. Safer: neither.
 MAX_PIECES = 24

@@ -93,13 +93,14 @@ class Tracker:
         ]
         elapsed_s = min((abs(now_s - track.last_seen_s) for track in self.state.seen), default=0.0)
         estates, self.state.seen = self._estates(found, owners), []
+        pushers = [person for person, body in zip(found, bodies, strict=True) if body.recognised]
         for number, (body, person) in enumerate(zip(bodies, found, strict=True)):
             track = owners.get(number) or returning(person) or self.start_track(person, now_s)
             track.custody.inherit(estates[number] + [track.custody.tokens] * (number not in owners))
             if track.moving:
                 track.came_m = _moved(track.came_m, track.body, person)
                 track.has_walked |= math.hypot(*track.came_m) >= parameters.JITTER_M
-                if body.person_share < parameters.ACCOMPANIED_SHARE and _is_alone(person, found, bodies):
+                if body.person_share < parameters.ACCOMPANIED_SHARE and _is_apart(person, pushers):
                     track.custody.alone_m = _moved(track.custody.alone_m, track.body, person)
             departures += self._renew(track, person, now_s)
             track.recognised, track.changed = body.recognised, body.changed_share >= parameters.CHANGED_SHARE
@@ -144,8 +145,11 @@ class Tracker:
                 custody.single_m += math.hypot(*body.velocity_m_per_s) * elapsed_s
             else:
                 custody.single_m = 0.0
-            if recognised or (track.moving and math.hypot(*custody.alone_m) >= parameters.BY_ITSELF_M):
-                claimants.append((custody, recognised))
+            if recognised:
+                apart = _is_apart(body, [its.body for its in self.state.seen if its is not track])
+                claimants.append((custody, Certainty.APART if apart else Certainty.SEEN))
+            elif track.moving and math.hypot(*custody.alone_m) >= parameters.BY_ITSELF_M:
+                claimants.append((custody, Certainty.SOMEBODY))
             else:
                 others.append(custody)
             # A bed that is wheeled in may hold a patient, who may then be moved across under their cover.
@@ -216,8 +220,7 @@ def _moved(so_far_m: tuple[float, float], before: Person, now: Person) -> tuple[
     return so_far_m[0] + now.centre_m[0] - before.centre_m[0], so_far_m[1] + now.centre_m[1] - before.centre_m[1]
 
 
-def _is_alone(body: Person, found: Sequence[Person], bodies: Sequence[Body]) -> bool:
-    """No recognised person is near enough to be pushing it."""
-    low_m, high_m = np.array(body.box_m)
-    boxes_m = [other.box_m for other, its in zip(found, bodies, strict=True) if its.recognised]
-    return all(np.maximum(low_m - high, low - high_m).max() > parameters.PUSHING_M for low, high in boxes_m)
+def _is_apart(body: Person, others: Sequence[Person]) -> bool:
+    """None of the others is near enough to be pushing it."""
+    gaps_m = (max(max(a - d, c - b) for a, b, c, d in zip(*body.box_m, *its.box_m, strict=True)) for its in others)
+    return all(gap_m > parameters.PUSHING_M for gap_m in gaps_m)
