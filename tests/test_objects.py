@@ -261,7 +261,8 @@ def test_a_child_on_a_table_in_the_place_of_a_cabinet_is_kept(cell):
     staging.films = {name: SyntheticCamera(film.camera, film.camera.size_wh) for name, film in staging.films.items()}
     stay(staging, missed=[table], maps=3)
     child = person(0, 1.1, "crouching", 0.8, height_m=1.2)
-    assert worst_miss_m(stay(staging, [child], [table], maps=3), child) <= 0.1
+    for ghost in [table] * 3 + [box(corners_m[0], (0.4, 1.4, 0.3), 0.1)] * 6:  # until the cabinet is taken to have gone
+        assert worst_miss_m(staging.show([child], [ghost], ROBOT), child) <= 0.1
 
 
 def test_a_wall_is_not_movable(cell):

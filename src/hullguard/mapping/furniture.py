@@ -47,7 +47,7 @@ class Furniture:
     stop the other."""
 
     def __init__(self, room: Room, views: Mapping[str, CameraView]) -> None:
-        self._shape = room.grid.shape
+        self._shape, self._reach = room.grid.shape, room.grid.steps(parameters.ARM_REACH_M)
         self._fixed = [obstacle for obstacle in room.obstacles if obstacle.kind not in ("furniture", "bed")]
         parts = [part for its in room.obstacles if its not in self._fixed for part in _parts(its, room.grid)]
         self._pieces = [_piece(part, views, room.grid) for part in parts]
@@ -79,19 +79,19 @@ class Furniture:
             return inside, inside
         cones = [view.visibility.projection.cone((view.mask >= FAINT_LEVEL).view(np.uint8)) for view in evidence]
         marked = at_least(cones, max(len(cones), 2), self._shape)
-        return inside - marked[2 if len(cones) > MIN_CAMERAS else 1], (inside & marked[max(len(cones) - 1, 2)]).erode(
-            1
-        ).dilate(2)
+        solid, hull = inside - marked[2 if len(cones) > MIN_CAMERAS else 1], inside & marked[max(len(cones) - 1, 2)]
+        return solid, hull.erode(1).dilate(self._reach, inside - solid).dilate(1)
 
     def update(self, views: Mapping[str, Witnessed], confirmed: bool) -> None:
         for number, (piece, its) in enumerate(zip(self._pieces, self.state, strict=True)):
             if confirmed:  # the empty views are taken anew
-                wholly = its.changed and (_least_changed(piece.pixels, views) or 0.0) >= parameters.ABSENT_SHARE
+                shares = _changed_shares(piece.pixels, views) if its.changed else []
+                wholly = bool(shares) and sum(shares) >= parameters.ABSENT_SHARE * len(shares)
                 self.state[number] = Whereabouts(its.loose, absent=its.absent != wholly)
                 continue
-            share = _least_changed(piece.lower, views)
-            limit = parameters.MOVED_SHARE if piece.obstacle.movable else parameters.GONE_SHARE
-            changed = its.changed if share is None else share >= (parameters.DISTURBED_SHARE if its.changed else limit)
+            share = min(_changed_shares(piece.lower, views), default=None)
+            limit = parameters.DISTURBED_SHARE if its.changed else parameters.GONE_SHARE
+            changed = its.changed if share is None else share >= limit
             maps = (its.contrary_maps + 1) * (changed != its.changed)
             changed, maps = (changed, 0) if maps >= parameters.CLEAR_FRAMES else (its.changed, maps)
             self.state[number] = Whereabouts(
@@ -102,20 +102,20 @@ class Furniture:
         return [piece for piece, its in zip(self._pieces, self.state, strict=True) if test(its)]
 
 
-def _least_changed(pixels: Mapping[str, Ints], views: Mapping[str, Witnessed]) -> float | None:
-    """The share of these pixels in the camera that shows the least change, or None if too few cameras can tell."""
-    shares = []
+def _changed_shares(pixels: Mapping[str, Ints], views: Mapping[str, Witnessed]) -> list[float]:
+    """Of these pixels, for the cameras that can tell. There are none if too few can."""
+    shares: list[float] = []
     for name, view in views.items():
         person, changed = (mask.take(pixels[name]) for mask in view.masks) if len(pixels[name]) else (pixels[name],) * 2
         judged = changed[(person < FAINT_LEVEL) & (changed != UNKNOWN) & (changed != NO_EMPTY_VIEW)]
         if len(judged) >= max(len(pixels[name]) / 3, _MIN_PIXELS):
-            shares.append(np.count_nonzero(judged >= FAINT_LEVEL) / len(judged))
+            shares.append(int(np.count_nonzero(judged >= FAINT_LEVEL)) / len(judged))
             if (
                 shares[-1] < parameters.DISTURBED_SHARE
             ):  # whatever stands before it, one camera that sees past is enough
-                return shares[-1]
+                return shares[-1:]
     able = sum(len(its) >= _MIN_PIXELS for its in pixels.values())
-    return min(shares) if shares and len(shares) >= min(MIN_CAMERAS, able) else None
+    return shares if len(shares) >= min(MIN_CAMERAS, able) else []
 
 
 def _piece(part: Obstacle, views: Mapping[str, CameraView], grid: Grid) -> _Piece:

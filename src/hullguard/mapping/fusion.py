@@ -101,8 +101,6 @@ class Fusion:
         self._note_sightings(instant, evidence)
         pairs = zip(filter(None, instant.observations), extraction.evidence, strict=True)
         views = {its.camera: Witnessed(self.views[its.camera], its, view) for its, view in pairs}
-        if self._remembers:
-            self._furniture.update(views, confirmed=instant.confirmed_s is not None and not instant.unposed_m)
         solid, in_furniture = self._furniture.insides(evidence)
         solid |= grid.voxels_at(instant.robot_insides_m) | self._objects.solid
         vacancy = Vacancy(
@@ -146,6 +144,8 @@ class Fusion:
             vacated = self._furniture.space(lambda its: its.changed and not its.absent)
             now = Instant(now_s, elapsed_s, views, shown, hull, not_cleared, vacated)
             kept |= self._objects.update(now, kept, instant.confirmed_s is not None, instant.accepted)
+        if self._remembers:  # only now, since the cameras judged this instant with the furniture as it was
+            self._furniture.update(views, confirmed=instant.confirmed_s is not None and not instant.unposed_m)
         everything = kept | still | harmless
         found = Map(
             probability=_dense(estimate, everything),

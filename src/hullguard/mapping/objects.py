@@ -87,7 +87,7 @@ class Objects:
         if track is None or (track.moving and not track.voxels & self.space(ObjectKind.POSSIBLE_PERSON)):
             return False
         others = self._bodies(its for its in tracks if its is not track).dilate(2 * self._touch)
-        thing = Thing.of(track, track.voxels.dilate(self._reach, now.shown - others).dilate(1), now)
+        thing = Thing.of(track, track.voxels.dilate(self._reach, now.shown - others).dilate(1), now, others)
         thing.hangs = track.recognised or thing.cameras_with_a_person(now, others) >= MIN_CAMERAS
         if thing.hangs and not hangs(track, self._layout):
             return False
@@ -111,16 +111,16 @@ class Objects:
                 state.found.remove(thing)
                 if thing.settled:
                     self._lapse(thing, now)
-        self._take_up(now.hull - attended - bodies, now)
+        self._take_up(now, attended | bodies)
         for thing in state.found:
             if not thing.settled and abs(now.time_s - thing.since_s) >= parameters.SETTLING_S:
                 thing.since_s, inside = now.time_s, tracks_in(thing, self._tracker.state.seen)
                 if kind := self._kind(thing, inside, now, attended):
                     self._settle(thing, kind, inside)
 
-    def _take_up(self, unattended: Voxels, now: Instant) -> None:
+    def _take_up(self, now: Instant, others: Voxels) -> None:
         state, waiting = self.state, self.space(ObjectKind.POSSIBLE_PERSON)
-        earlier, state.loose = state.loose or self._nothing, unattended - waiting
+        earlier, state.loose = state.loose or self._nothing, now.hull - others - waiting
         loose = state.loose & earlier  # most are gone a map later
         for _ in range(parameters.NEW_THINGS_A_MAP):
             if not loose:
@@ -129,7 +129,7 @@ class Objects:
             hull, loose = space & now.hull, loose - space
             if not space & waiting:  # else it waits its turn, and may be no more than a crossing of that one's cones
                 track = Track(describe(0, hull.indices(), self._grid), now.time_s, now.time_s, hull, hull)
-                state.found.append(Thing.of(track, space.dilate(1), now))
+                state.found.append(Thing.of(track, space.dilate(1), now, others - space))
 
     def _is_undisturbed(self, thing: Thing, now: Instant, bodies: Voxels, attended: Voxels) -> bool:
         if thing.space & bodies or not (thing.settled or (thing.space & now.hull and not thing.space & attended)):
@@ -137,8 +137,12 @@ class Objects:
         others = attended | self._bodies(
             its for its in self._tracker.state.seen if its.moving and not its.voxels & thing.space
         )
+        thing.look(now, others)
         if thing.has_stirred(now, others):
-            if not thing.space.dilate(self._reach) & others:
+            # What is being pushed in shows before whoever pushes it.
+            if not (
+                thing.space.dilate(self._reach) & others or (thing.space & self._layout.entrances and not thing.settled)
+            ):
                 self._suspect(thing, Certainty.SOMEBODY)
             return False
         cameras = 0 if thing.hangs else thing.cameras_with_a_person(now, others)

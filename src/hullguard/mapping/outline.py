@@ -39,7 +39,7 @@ class Outline:
 
     window_px: tuple[int, int, int, int]  # left, top, width, height
     pixels: Mask  # 1 where the thing, or the space that is kept round it, may show
-    changed: Mask  # the change witness's mask at the time
+    changed: Mask  # the change witness's mask at the time, or UNKNOWN where something else was in the way
     pixel_m2: float
 
     @classmethod
@@ -47,9 +47,17 @@ class Outline:
         visibility, pixels = view.evidence.visibility, view.evidence.covered_by(space)
         middle_m = visibility.projection.grid.centres_m(space.extent().mean(axis=0)[None])
         left, top, width, height = cv2.boundingRect(pixels)
-        part = np.s_[top : top + height, left : left + width]
+        own = pixels[top : top + height, left : left + width].copy()
         pixel_m2 = float(visibility.m_per_px(middle_m)[0]) ** 2
-        return cls((left, top, width, height), pixels[part].copy(), view.masks[1][part].copy(), pixel_m2)
+        return cls((left, top, width, height), own, np.full_like(own, UNKNOWN), pixel_m2)
+
+    def fill_in(self, view: Witnessed, others: Voxels) -> None:
+        """Notes how it looks wherever that can be seen for the first time."""
+        changed = self.cut(view.masks[1])
+        if (wanted := (self.changed == UNKNOWN) & (changed != UNKNOWN)).any():
+            if others:
+                wanted &= self.cut(view.evidence.covered_by(others)) == 0
+            self.changed[wanted] = changed[wanted]
 
     def cut(self, image: Mask) -> Mask:
         left, top, width, height = self.window_px
@@ -81,7 +89,7 @@ def recognised(_: Outline, person: Mask, changed: Mask) -> Bools:
 
 
 def marked(_: Outline, __: Mask, changed: Mask) -> Bools:
-    return changed >= SURE_LEVEL
+    return changed >= parameters.FAINT_CHANGE_LEVEL
 
 
 def areas_m2(

@@ -132,12 +132,12 @@ CHANGED_SHARE = 0.1
 
 # Furniture
 
-# A piece has gone when this share of its lower half has changed in every camera, or this share if it is movable.
+# A piece has gone when this share of its lower half has changed in every camera.
 # Safer: neither, since it goes on hiding wherever nothing has changed.
-GONE_SHARE, MOVED_SHARE = 0.5, 0.25
+GONE_SHARE = 0.3
 # From this share it may be on the move, and below it a piece is back. Safer: lower.
 DISTURBED_SHARE = 0.1
-# New empty views lack a piece, or have it again, if this share of all of it has changed in every camera. Safer: higher.
+# New empty views lack a piece, or have it again, if this share of all of it has changed, in the mean. Safer: higher.
 ABSENT_SHARE = 0.6
 # One mesh is split into at most this many pieces, and a rest. Safer: neither.
 MAX_PIECES = 24
@@ -148,7 +148,7 @@ MAX_PIECES = 24
 # marks, or sees someone who is this near. Safer: lower, higher, lower.
 BY_ITSELF_M, ACCOMPANIED_SHARE, PUSHING_M = 1.2, 0.15, 0.25
 # A moving body of this length and volume may carry a patient. Safer: lower, both.
-STRETCHER_M, STRETCHER_L = 2.0, 300.0
+STRETCHER_M, STRETCHER_L = 1.9, 300.0
 # A thing is judged after it has been left at rest for this long. Safer: higher.
 SETTLING_S = 0.75
 # At most this many things are taken up in one map, which bounds its time. Safer: neither.
@@ -168,6 +168,8 @@ INFANT_M = 0.29
 ORIGIN_SHARE = 0.2
 # Someone could lie in a thing of this length. This share at each end may be a spur of its hull. Safer: lower, both.
 BED_LENGTH_M, TRIMMED_SHARE = 1.45, 0.05
+# The hull of an adult who lies holds a box of this size. Safer: lower.
+LYING_M = (0.35, 0.35, 0.25)
 # A thing is flat if under this area of it, summed over the cameras, shows beyond its lowest layer. Safer: lower.
 RAISED_M2 = 0.03
 # Clothes on a hook fill at most this volume, and are at least this share of their width high. Safer: lower, higher.

@@ -38,8 +38,17 @@ class Thing:
     hangs: bool = False  # accepted although the person witness takes it for someone
 
     @classmethod
-    def of(cls, track: Track, space: Voxels, now: Instant) -> "Thing":
-        return cls(track, space, {name: Outline.of(view, space) for name, view in now.views.items()}, now.time_s)
+    def of(cls, track: Track, space: Voxels, now: Instant, others: Voxels) -> "Thing":
+        thing = cls(track, space, {}, now.time_s)
+        thing.look(now, others)
+        return thing
+
+    def look(self, now: Instant, others: Voxels) -> None:
+        """`others` are those who pass. What they hide, and what a blind camera would show, is noted later."""
+        for name, view in now.views.items():
+            if name not in self.outlines:
+                self.outlines[name] = Outline.of(view, self.space)
+            self.outlines[name].fill_in(view, others)
 
     @property
     def settled(self) -> bool:
@@ -47,8 +56,6 @@ class Thing:
 
     def has_stirred(self, now: Instant, others: Voxels) -> bool:
         """One camera's mask wavers whenever a robot passes, so it takes two where more than two show the thing."""
-        for name in now.views.keys() - self.outlines.keys():  # a camera that has come back
-            self.outlines[name] = Outline.of(now.views[name], self.space)
         flips = sum(its >= parameters.STIRRED_M2 for its in areas_m2(stirred, self.outlines, now.views, others))
         return flips > 1 or (flips == 1 and self.cameras_that_show_it(now, others) <= MIN_CAMERAS)
 
@@ -75,8 +82,11 @@ class Thing:
         if not (long or len(hull & layout.beds) >= parameters.ORIGIN_SHARE * len(hull)):
             return False
         # Something flat shows no more than the layer of it that lies on the surface, and has no room for a trunk.
-        raised_m2 = sum(areas_m2(marked, self.outlines, now.views, others | hull & layout.skin))
-        return raised_m2 >= parameters.RAISED_M2 or bool(layout.trunk_middles(hull - layout.skin))
+        head, trunk = (
+            (hull - layout.skin).erode(half_sides(its, grid)) for its in (parameters.HEAD_M, parameters.LYING_M)
+        )
+        raised = areas_m2(marked, self.outlines, now.views, others | hull & layout.skin)
+        return bool(trunk or (head and sum(raised) >= parameters.RAISED_M2))
 
 
 def hangs(track: Track, layout: Layout) -> bool:

@@ -25,11 +25,15 @@ class Track:
     voxels: Voxels
     fullest: Voxels  # the most that was seen of it since it last moved on
     largest_l: float = 0.0
-    recognised: bool = False  # by the person witness, when it was last seen
+    person_share: float = 0.0  # of its marks when it was last seen, those that the person witness made
     changed: bool = True  # whether the change witness marked it then
     custody: Custody = field(default_factory=Custody)
     came_m: tuple[float, float] = (0.0, 0.0)  # how far it has moved in plan
     has_walked: bool = False
+
+    @property
+    def recognised(self) -> bool:
+        return self.person_share >= parameters.RECOGNISED_SHARE
 
     @property
     def is_person(self) -> bool:
@@ -103,7 +107,7 @@ class Tracker:
                 if body.person_share < parameters.ACCOMPANIED_SHARE and _is_apart(person, pushers):
                     track.custody.alone_m = _moved(track.custody.alone_m, track.body, person)
             departures += self._renew(track, person, now_s)
-            track.recognised, track.changed = body.recognised, body.changed_share >= parameters.CHANGED_SHARE
+            track.person_share, track.changed = body.person_share, body.changed_share >= parameters.CHANGED_SHARE
             track.custody.recognised_maps += body.recognised
             self.state.seen.append(track)
         self.state.seen.sort(key=lambda track: track.body.id)
@@ -145,8 +149,8 @@ class Tracker:
                 custody.single_m += math.hypot(*body.velocity_m_per_s) * elapsed_s
             else:
                 custody.single_m = 0.0
-            if recognised:
-                apart = _is_apart(body, [its.body for its in self.state.seen if its is not track])
+            apart = recognised and _is_apart(body, [its.body for its in self.state.seen if its is not track])
+            if apart or (recognised and track.person_share >= parameters.SURE_SHARE):
                 claimants.append((custody, Certainty.APART if apart else Certainty.SEEN))
             elif track.moving and math.hypot(*custody.alone_m) >= parameters.BY_ITSELF_M:
                 claimants.append((custody, Certainty.SOMEBODY))
@@ -154,7 +158,7 @@ class Tracker:
                 others.append(custody)
             # A bed that is wheeled in may hold a patient, who may then be moved across under their cover.
             large = track.moving and body.volume_l >= parameters.STRETCHER_L and all(custody.tokens.values())
-            if large and length_m(body.voxels, self._grid) >= parameters.STRETCHER_M:
+            if large and length_m(body.voxels, self._grid, parameters.TRIMMED_SHARE) >= parameters.STRETCHER_M:
                 custody.tokens[self.new_token()] = Certainty.SOMEBODY
         claim(claimants, others, iter(self.new_token, None))
 

@@ -97,7 +97,7 @@ class BackgroundModel:
         after the picture was taken."""
         small, shown = resized(frame.picture, self.size_wh), self._robot_pixels(robots, frame.capture_time_s, posed_s)
         now, before = EmptyView(small, 1 - shown), self.view
-        if self.lightings.choose(now) and not self._stills:
+        if self.lightings.choose(now) and self.lightings.views and not self._stills:
             self._changed_s = frame.capture_time_s
         if self.view is not before:
             self._waiting = None
@@ -181,6 +181,7 @@ class BackgroundModel:
             differs |= self.view.unlike(sample.picture)  # the network may miss what has gone
             stale = cv2.dilate(differs.view(np.uint8), _MARGIN, iterations=2) & free
             self.lightings.confirm(self.view.replaced(sample.picture, free), stale)
+            self._changed_s, self._by_light = -math.inf, np.zeros_like(self._by_light)  # all that shows from now is new
             self._save(confirmation.time_s)
 
     def learn(self, healthy: Sample | None, regions: RegionsOfInterest) -> None:
