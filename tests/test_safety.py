@@ -263,7 +263,7 @@ def test_a_speck_outside_the_zone_is_the_patients_and_a_limb_is_not(beyond, is_t
     found = replace(
         Map.of_nothing_known(grid, 0),
         people=people,
-        keep_out=people,
+        separated=people,
         occluded=nothing,
         persons=(describe(1, people.indices(), grid),),
     )

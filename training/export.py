@@ -62,11 +62,13 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("--batches", type=int, default=80, help="of 8 crops")
     parser.add_argument("--calibrated", type=Path, help="where to write the float weights, once calibrated")
+    parser.add_argument("--lean", type=float, default=0.0, help="added to the calibrated logits, for more recall")
     args = parser.parse_args()
 
     network, crops = PersonNetwork.load(args.weights), Crops(find_photos(args.photos, "validation"), seed=0)
     batches = [crops.batch(8, 288) for _ in range(args.batches)]
     calibrate(network, batches)
+    network.norms[OUTPUT].bias.data += args.lean
     if args.calibrated:
         network.save(args.calibrated)
     model = quantise(network, batches[:16])

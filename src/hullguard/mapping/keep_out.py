@@ -43,7 +43,8 @@ def lone_parts(estimate: Estimate, expected: Voxels, layout: Layout, grid: Grid)
 
 def cut_off(estimate: Estimate, layout: Layout, grid: Grid) -> Voxels:
     """A camera that clears the inside of a body is blocked by something undeclared. There, one mark is enough."""
-    if not (denied := (estimate.occupied - estimate.extraction.votes.not_cleared).erode(1)):
+    cleared = (estimate.occupied | estimate.likely) - estimate.extraction.votes.not_cleared
+    if not (denied := cleared.erode((1, 1, 0))):
         return denied
     marked = union((view.marked for view in estimate.extraction.evidence), grid.shape) & layout.passable
     return denied.dilate(grid.steps(parameters.ARM_REACH_M), marked).dilate(1)

@@ -26,7 +26,7 @@ _log = logging.getLogger("hullguard")
 class Things:
     history: History
     found: list[Thing] = field(default_factory=list)
-    loose: Voxels | None = None  # what the last map showed, that nobody attended and that was no thing yet
+    loose: tuple[Voxels, ...] = ()  # what nobody has attended, and is no thing yet: for one map, for two, and so on
 
 
 class Objects:
@@ -120,8 +120,10 @@ class Objects:
 
     def _take_up(self, now: Instant, others: Voxels) -> None:
         state, waiting = self.state, self.space(ObjectKind.POSSIBLE_PERSON)
-        earlier, state.loose = state.loose or self._nothing, now.hull - others - waiting
-        loose = state.loose & earlier  # most are gone a map later
+        loose = now.hull - others - waiting
+        # Most are crossings of a walker's cones, and are soon gone.
+        state.loose = (loose, *(loose & its for its in state.loose))[: parameters.CLEAR_FRAMES]
+        loose = state.loose[-1] if len(state.loose) == parameters.CLEAR_FRAMES else self._nothing
         for _ in range(parameters.NEW_THINGS_A_MAP):
             if not loose:
                 break

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from hullguard.core.arrays import Bools, Mask, Size
+from hullguard.core.memo import LastResult
 from hullguard.core.observation import AS_EMPTY, AS_LEARNT, UNKNOWN, Observation
 from hullguard.geometry.voxels import Voxels
 from hullguard.mapping import parameters
@@ -31,6 +32,11 @@ class Witnessed:
     def masks(self) -> tuple[Mask, Mask]:
         """The person witness's and the change witness's, with the objects still in them."""
         return self.camera.masks(self.observation)
+
+    @cached_property
+    def covered_by(self) -> Callable[[Voxels], Mask]:
+        """Each thing asks about the same passers-by several times."""
+        return LastResult(self.evidence.covered_by, lambda a, b: np.array_equal(a.words, b.words))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +62,7 @@ class Outline:
         changed = self.cut(view.masks[1])
         if (wanted := (self.changed == UNKNOWN) & (changed != UNKNOWN)).any():
             if others:
-                wanted &= self.cut(view.evidence.covered_by(others)) == 0
+                wanted &= self.cut(view.covered_by(others)) == 0
             self.changed[wanted] = changed[wanted]
 
     def cut(self, image: Mask) -> Mask:
@@ -101,7 +107,7 @@ def areas_m2(
             chosen = test(outline, *map(outline.cut, view.masks))
             lumps = cv2.morphologyEx(outline.pixels * chosen, cv2.MORPH_OPEN, _PAIR)
             if cv2.countNonZero(lumps) and others:
-                lumps = cv2.subtract(lumps, outline.cut(view.evidence.covered_by(others)))
+                lumps = cv2.subtract(lumps, outline.cut(view.covered_by(others)))
             yield cv2.countNonZero(lumps) * outline.pixel_m2
 
 
