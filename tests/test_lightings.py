@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 import pytest
-from spoiling import infrared, lit, one_side_off, shadowed
+from spoiling import covered, infrared, lit, one_side_off, shadowed
 from staging import blanket_over, person, worst_miss_m
 from test_empty_views import COVERED, LiveCell
 
+from hullguard.core.observation import UNKNOWN
 from hullguard.perception.camera_file import wait_for_writes
 from hullguard.perception.empty_view import EmptyView
 from hullguard.perception.lightings import Lightings
@@ -19,7 +20,7 @@ BED = {"box_m": [[0.0, 0.8, 0.0], [2.0, 1.6, 0.6]], "kind": "bed"}
 
 class LitCell(LiveCell):
     def __init__(self, folder, **keys):
-        super().__init__(folder, voxel_m=0.1, **keys)
+        super().__init__(folder, **{"voxel_m": 0.1, **keys})
         self.guard.confirm_empty()
         assert self.play(10, period_s=0.2).verdicts["r"].action == "run"
 
@@ -115,3 +116,51 @@ def test_the_library_is_bounded_keeps_the_confirmed_view_and_does_not_dither():
         lightings.choose(other := view(np.roll(np.where(np.arange(16) < 8, 200, 30), 4 * width + width // 4)[:, None]))
         lightings.keep(other)
     assert len(lightings.views) == MAX_LIGHTINGS and lightings.views[0] is first
+
+
+def test_infrared_that_hides_an_infant_does_not_clear_them(tmp_path):
+    cell = LitCell(tmp_path, voxel_m=0.05)
+    infant = Body(np.array([[x, 0.3, 0.09, 0.085] for x in np.linspace(0.6, 1.0, 7)]))
+    for light in (np.copy, infrared, infrared, np.copy):
+        assert cell.cover(cell.under(light, 1.4, missed=[infant]), infant) == 1
+
+
+def test_a_cloth_over_part_of_a_lens_is_not_learnt_as_a_light(tmp_path):
+    def veiled(picture):
+        return np.hstack([picture[:, :83], covered(picture)[:, 83:173], picture[:, 173:]])
+
+    cell, walker = LitCell(tmp_path), person(0, 0.2)
+    for name in ("cam1", "cam2", "cam3"):
+        cell.spoilers[name] = veiled
+        cell.play(12, period_s=0.2)
+    assert worst_miss_m(cell.play(3, period_s=0.2, missed=[walker]), walker) <= 0.1
+
+
+def test_a_patch_that_was_confirmed_in_the_dark_still_clears_nothing_after_a_restart(tmp_path):
+    def unlit(picture):
+        return np.hstack([picture[:, :100], picture[:, 100:140] // 100, picture[:, 140:]])
+
+    cell = LitCell(tmp_path)
+    cell.under(unlit, 0.6)
+    cell.guard.confirm_empty()
+    cell.under(unlit, 0.6)
+    wait_for_writes()
+    cell.restart()
+    cell.under(unlit, 0.6)
+    assert (cell.guard._backgrounds.models["cam1"]._latest.changed[:, 110:130] == UNKNOWN).all()
+
+
+def test_a_confirmation_in_an_unfamiliar_light_needs_a_room_in_which_nothing_moves(tmp_path):
+    gains = cv2.resize(np.random.default_rng(0).uniform(0.1, 1.2, (9, 16, 3)), (256, 144), interpolation=0)
+
+    def strange(picture):
+        return (picture * gains).clip(0, 255).astype(np.uint8)
+
+    cell = LitCell(tmp_path)
+    for y in np.arange(1.2, 0.35, -0.15):
+        cell.under(strange, 0.2, missed=[walker := person(0.8, y)])
+    cell.guard.confirm_empty()
+    assert cell.cover(cell.under(strange, 2, missed=[walker]), walker) == 1
+    cell.under(strange, 1.4)
+    cell.guard.confirm_empty()
+    assert is_quiet(cell.under(strange, 3))

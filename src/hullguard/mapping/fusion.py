@@ -233,7 +233,8 @@ class Fusion:
             return Candidate(grid.centres_m(some), np.array(body.velocity_m_per_s), shares)
 
         confirmation = None if instant.confirmed_s is None else self._confirmation(instant, kept)
-        candidates = tuple(candidate(track.body) for track in tracks)
+        lost = [replace(its.track.body, velocity_m_per_s=(0.0, 0.0, 0.0)) for its in self._memory.losses if its.track]
+        candidates = tuple(map(candidate, [*(track.body for track in tracks), *lost]))
         # The cameras take furniture that has gone to hide whoever stands behind it, and would learn them.
         occupied = kept | self._furniture.space(lambda its: not its.present)
         cameras = tuple(view.camera for view in evidence)

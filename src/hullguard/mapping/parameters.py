@@ -164,6 +164,8 @@ GLIMPSED_S, LEAK_SHARE = 0.5, 0.25
 RESTING_S = 0.55
 # The middles of head-sized lumps span more than this in the hull of an infant of 10 x 15 x 45 cm. Safer: lower.
 INFANT_M = 0.29
+# No more than this is kept out round a small thing. Safer: lower.
+SMALL_SPACE_L = 250.0
 # This share of a thing decides where it came from, and whether it is on a bed. Safer: neither.
 ORIGIN_SHARE = 0.2
 # Someone could lie in a thing of this length. This share at each end may be a spur of its hull. Safer: lower, both.

@@ -68,6 +68,8 @@ class Thing:
     def can_hold_an_infant(self, now: Instant, layout: Layout) -> bool:
         """Together with the unseen space beside it. At a way in, the rest of someone may be beyond the bounds."""
         grid = layout.grid
+        if len(self.space) * grid.voxel_l > parameters.SMALL_SPACE_L:  # the hull of someone in camouflage is small too
+            return True
         room = self.track.voxels.dilate(grid.steps(parameters.ARM_REACH_M), now.not_cleared & layout.passable)
         inner = room.erode(half_sides(parameters.HEAD_M, grid)).indices()
         longest_m = max(length_m(inner, grid), float(np.ptp(inner[:, 2])) * grid.voxel_m) if len(inner) else 0.0

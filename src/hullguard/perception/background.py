@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -20,7 +19,7 @@ from hullguard.perception.change import ChangeNetwork
 from hullguard.perception.empty_view import EmptyView
 from hullguard.perception.footprints import Footprints
 from hullguard.perception.lightings import Lightings
-from hullguard.perception.regions import Candidate, Confirmation, RegionsOfInterest
+from hullguard.perception.regions import Confirmation, RegionsOfInterest
 from hullguard.room.camera import Camera
 from hullguard.room.coverage import mask_size
 from hullguard.room.room import Room
@@ -62,12 +61,14 @@ class BackgroundModel:
             stored = self._file.load(
                 "an empty view (delete the file, then confirm that the room is empty)", empty_view.from_arrays
             )
-        self.lightings, self.confirmed = Lightings(self.size_wh, stored or []), bool(stored)
+        self.lightings, self.confirmed = Lightings(self.size_wh, *stored or ([],)), bool(stored and stored[0])
         self._robots: deque[tuple[float, Mask]] = deque()
         self._latest: Sample | None = None  # the last healthy picture
         self._waiting: tuple[Sample, Voxels] | None = None  # a picture, and all that was occupied since before it
         self._last_learnt: Picture | None = None
         self._saved_pixels = 0
+        self._taken_before: Mask | None = None  # what was kept out when infrared began to be compared with colour
+        self.stirred_s = -math.inf  # when something last moved in a light in which no map can be made
         self._steady_s, self._saved_s = np.zeros(self.size_wh[::-1], np.float32), -math.inf
         self._changed_s = -math.inf  # when the light last changed
         self._before_change: Sample | None = None  # the last healthy picture until then
@@ -92,7 +93,7 @@ class BackgroundModel:
         failed = np.count_nonzero(unmatched) > parameters.MAX_UNMATCHED_SHARE * unmatched.size
         return FaultKind.UNFAMILIAR_LIGHT if failed else None
 
-    def compare(self, frame: Frame, robots: Mesh, posed_s: float, bodies: Sequence[Candidate]) -> Sample:
+    def compare(self, frame: Frame, robots: Mesh, posed_s: float, regions: RegionsOfInterest) -> Sample:
         """The frame has twice the size of a mask. `robots` stand as they did at `posed_s`, which in a live room is
         after the picture was taken."""
         small, shown = resized(frame.picture, self.size_wh), self._robot_pixels(robots, frame.capture_time_s, posed_s)
@@ -103,8 +104,13 @@ class BackgroundModel:
             self._waiting = None
         found, compared, borrowed, infrared = self._matched(now)
         by_light = self._note_marks(found, frame.capture_time_s)
-        near, black = np.zeros_like(compared), self.lightings.gone_black(now)
-        for body in bodies if borrowed.any() or by_light.any() else ():
+        if not infrared:
+            self._taken_before = None
+        elif self._taken_before is None and regions.occupied is not None:  # once, so that it can't feed on itself
+            self._taken_before = self._footprints.of_voxels(regions.occupied)
+        near = np.zeros_like(compared) if self._taken_before is None else self._taken_before.copy()
+        black = self.lightings.gone_black(now)
+        for body in regions.candidates if borrowed.any() or by_light.any() else ():
             near |= self._footprints.around(body.points_m, parameters.BODY_REACH_M)
         doubtful = black | (near & borrowed)
         unjudged = UNKNOWN if self.confirmed else NO_EMPTY_VIEW
@@ -190,6 +196,8 @@ class BackgroundModel:
         A picture is learnt a moment later, and only where the room was free in every map from before it until then.
         """
         earlier, self._latest = self._latest, healthy
+        if earlier and healthy and self.fault(healthy) is FaultKind.UNFAMILIAR_LIGHT and _moved(earlier, healthy):
+            self.stirred_s = healthy.time_s
         if healthy is None:
             self._by_light = np.zeros_like(self._by_light)
         if healthy is None or regions.occupied is None:
@@ -208,6 +216,7 @@ class BackgroundModel:
     def _take(self, sample: Sample, occupied: Voxels, elapsed_s: float) -> None:
         view, free = self.view, self._free(sample, occupied) > sample.doubtful
         marked = cv2.dilate(sample.changed, _MARGIN) >= parameters.FAINT_LEVEL
+        free = free > _vast(marked)
         if not self.confirmed:
             # Where the person witness sees someone who looks like the view, the view has taken them in.
             alike = (sample.person >= parameters.SURE_LEVEL) > marked
@@ -255,8 +264,24 @@ class BackgroundModel:
     def _save(self, time_s: float) -> None:
         if self._file and self.confirmed and self.usable:
             self._saved_s, self._saved_pixels = time_s, self._known_pixels()
-            arrays = empty_view.to_arrays(self.lightings.views)
+            arrays = empty_view.to_arrays(self.lightings.views, self.lightings.brightest)
             self._file.save(arrays, "After a restart, the room must be confirmed to be empty again.")
+
+
+def _moved(before: Sample, now: Sample) -> bool:
+    differs = cv2.absdiff(before.picture, now.picture).max(axis=2) >= parameters.UNLIKE_LEVELS
+    differs = differs > cv2.dilate(cv2.max(before.robots, now.robots), _ROBOT_MARGIN)
+    return bool(cv2.erode(differs.view(np.uint8), np.ones((2, 2), np.uint8)).any())
+
+
+def _vast(marked: Bools) -> Bools:
+    """The marked areas that are too large for a door or a shadow, and may be something in front of the lens."""
+    limit = parameters.MAX_LEARNT_SHARE * marked.size
+    if np.count_nonzero(marked) < limit / 2:
+        return np.zeros_like(marked)
+    closed = cv2.morphologyEx(marked.view(np.uint8), cv2.MORPH_CLOSE, _MARGIN, iterations=4)
+    outlines = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return cv2.fillPoly(np.zeros_like(closed), [its for its in outlines if cv2.contourArea(its) >= limit], 1) > 0
 
 
 def _solid(changed: Mask) -> Mask:

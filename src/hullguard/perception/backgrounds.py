@@ -6,7 +6,7 @@ from hullguard.core.arrays import Picture
 from hullguard.geometry.mesh import Mesh
 from hullguard.perception.background import BackgroundModel
 from hullguard.perception.change import ChangeNetwork
-from hullguard.perception.parameters import MIN_CAMERAS
+from hullguard.perception.parameters import MIN_CAMERAS, STILL_S
 from hullguard.perception.regions import Confirmation
 from hullguard.room.coverage import mask_size
 from hullguard.room.joint_table import JointTable
@@ -47,6 +47,10 @@ class Backgrounds:
         if confirmation is None or confirmation.time_s == self._confirmed_s:
             return
         self._confirmed_s = confirmation.time_s
+        stirred = [abs(confirmation.time_s - model.stirred_s) <= STILL_S for model in self.models.values()]
+        if sum(stirred) >= MIN_CAMERAS:
+            _log.warning("No empty view was taken, since something moves in the room. Confirm again.")
+            return
         missing = [name for name, model in self.models.items() if not model.has_picture_at(confirmation.time_s)]
         if len(self.models) - len(missing) < min(MIN_CAMERAS, len(self.models)):
             _log.warning(

@@ -75,14 +75,17 @@ class EmptyView:
         )
 
 
-def from_arrays(saved: Mapping[str, Array]) -> list[EmptyView]:
+def from_arrays(saved: Mapping[str, Array]) -> tuple[list[EmptyView], Mask]:
     pictures, known = saved["pictures"], saved["known"]
-    if pictures.dtype != np.uint8 or known.dtype != bool or known.ndim != 3 or pictures.shape != (*known.shape, 3):
+    brightest = saved.get("brightest", np.zeros(known.shape[1:], np.uint8))
+    fits = known.ndim == 3 and pictures.shape == (*known.shape, 3) and brightest.shape == known.shape[1:]
+    if not (fits and pictures.dtype == brightest.dtype == np.uint8 and known.dtype == bool):
         raise ValueError("its arrays do not fit together")
-    return [EmptyView(picture, its.view(np.uint8)) for picture, its in zip(pictures, known, strict=True)]
+    return [EmptyView(picture, its.view(np.uint8)) for picture, its in zip(pictures, known, strict=True)], brightest
 
 
-def to_arrays(views: Sequence[EmptyView]) -> dict[str, Array]:
+def to_arrays(views: Sequence[EmptyView], brightest: Mask) -> dict[str, Array]:
     """Nothing is stored of unknown pixels."""
     known = np.array([view.known for view in views])
-    return {"pictures": np.array([view.picture for view in views]) * known[..., None], "known": known > 0}
+    pictures = np.array([view.picture for view in views]) * known[..., None]
+    return {"pictures": pictures, "known": known > 0, "brightest": brightest}

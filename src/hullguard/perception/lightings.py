@@ -15,10 +15,14 @@ _BLACK_PATCH = np.ones((parameters.BLACK_PATCH_PX,) * 2, np.uint8)
 class Lightings:
     """The first view is the one last confirmed, and is never dropped. The others follow, the last used first."""
 
-    def __init__(self, size_wh: Size, views: list[EmptyView]) -> None:
+    def __init__(self, size_wh: Size, views: list[EmptyView], brightest: Mask | None = None) -> None:
         self.views, self._blank = views, EmptyView.blank(size_wh)
         self._used: int | None = 0 if views else None  # None in an unfamiliar light
         self._distance = 0.0  # of the last picture from that view
+        # The most that any view has ever shown, since a fade or a confirmation may have darkened them all.
+        self.brightest = self._blank.known if brightest is None else brightest
+        for view in views:
+            self._note(view)
 
     @property
     def view(self) -> EmptyView:
@@ -57,12 +61,15 @@ class Lightings:
         unlit = (cv2.cvtColor(now.picture, cv2.COLOR_RGB2GRAY) < parameters.BLACK_LEVEL).view(np.uint8)
         if not self.views or cv2.countNonZero(unlit) < _BLACK_PATCH.size // 2:
             return np.zeros_like(unlit)
-        brightest = np.max([cv2.cvtColor(view.picture, cv2.COLOR_RGB2GRAY) * view.known for view in self.views], axis=0)
         patches = cv2.morphologyEx(cv2.medianBlur(unlit, 5), cv2.MORPH_OPEN, _BLACK_PATCH)
-        return patches & (brightest >= parameters.DIM_LEVEL)
+        return cv2.bitwise_and(patches, (self.brightest >= parameters.DIM_LEVEL).view(np.uint8))
+
+    def _note(self, view: EmptyView) -> None:
+        self.brightest = cv2.max(self.brightest, cv2.cvtColor(view.picture, cv2.COLOR_RGB2GRAY) * view.known)
 
     def keep(self, view: EmptyView) -> None:
         """As that of the present light."""
+        self._note(view)
         if self._used is not None and self.view.known.any():
             self.views[self._used] = view
         elif view.known.any():
@@ -72,5 +79,6 @@ class Lightings:
 
     def confirm(self, view: EmptyView, stale: Mask) -> None:
         """The other lightings forget the `stale` pixels, at which the room is no longer as it was."""
+        self._note(view)
         others = [its.without(stale) for number, its in enumerate(self.views) if number != self._used]
         self.views, self._used, self._distance = [view, *others[: parameters.MAX_LIGHTINGS - 1]], 0, 0.0

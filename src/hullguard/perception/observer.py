@@ -76,7 +76,7 @@ class Observer:
             scaled, sample = replace(frame, picture=resized(frame.picture, (2 * width, 2 * height))), None
             if self.backgrounds:  # the last map is the best clock that there is
                 posed_s = max(regions.time_s, time_s)
-                sample = self.backgrounds.models[name].compare(scaled, robots, posed_s, regions.candidates)
+                sample = self.backgrounds.models[name].compare(scaled, robots, posed_s, regions)
             if sample and name in skipping:
                 mask, changed = self._turns.stand_in(name, sample.changed)
                 sample = replace(sample, changed=changed)

@@ -61,11 +61,16 @@ MAX_UNMATCHED_SHARE = 0.4
 BODY_REACH_M = 0.8
 # Where a new lighting differs from the old on a free ray, it is learnt once it has stayed for this long. Safer: higher.
 NEW_LIGHT_STEADY_S = 1.0
+# A marked area of this share of the picture is learnt only on an operator's word. Safer: lower.
+MAX_LEARNT_SHARE = 0.08
+# In a light in which no map can be made, that word needs pictures in which nothing has moved for this long.
+# Safer: higher.
+STILL_S = 1.0
 # Marks that appear within this time of a change of light are put down to it. Safer: lower.
 LIGHT_CHANGE_S = 0.45
 # They prove nothing either way, unless they are within the second distance of a sure mark as thick as the first.
 # Safer: lower, higher.
-SOLID_PX, SOLID_REACH_PX = 5, 10
+SOLID_PX, SOLID_REACH_PX = 3, 10
 # At a confirmation, the other lightings forget each pixel that has changed by this many levels. Safer: lower.
 UNLIKE_LEVELS = 25
 # A part of the picture that has gone black proves nothing, from this many pixels across. Safer: lower.

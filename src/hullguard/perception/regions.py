@@ -12,7 +12,7 @@ from hullguard.perception import parameters
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A body of the last map, on which the cameras' health is judged."""
+    """A body of the last map, or one that it remembers, on which the cameras' health is judged."""
 
     points_m: Floats  # (n, 3), spread over the body
     velocity_m_per_s: Floats
