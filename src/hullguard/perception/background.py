@@ -216,7 +216,8 @@ class BackgroundModel:
     def _take(self, sample: Sample, occupied: Voxels, elapsed_s: float) -> None:
         view, free = self.view, self._free(sample, occupied) > sample.doubtful
         marked = cv2.dilate(sample.changed, _MARGIN) >= parameters.FAINT_LEVEL
-        free = free > _vast(marked)
+        # A cloth can seem to change the light, but it can't switch the camera to infrared.
+        free = free > _vast(marked if self._taken_before is None else marked > self._by_light)
         if not self.confirmed:
             # Where the person witness sees someone who looks like the view, the view has taken them in.
             alike = (sample.person >= parameters.SURE_LEVEL) > marked
