@@ -113,7 +113,7 @@ class Objects:
                     self._lapse(thing, now)
         self._take_up(now, attended | bodies)
         for thing in state.found:
-            if not thing.settled and abs(now.time_s - thing.since_s) >= parameters.SETTLING_S:
+            if not thing.settled and thing.is_due(now):
                 thing.since_s, inside = now.time_s, tracks_in(thing, self._tracker.state.seen)
                 if kind := self._kind(thing, inside, now, attended):
                     self._settle(thing, kind, inside)
@@ -136,6 +136,9 @@ class Objects:
     def _is_undisturbed(self, thing: Thing, now: Instant, bodies: Voxels, attended: Voxels) -> bool:
         if thing.space & bodies or not (thing.settled or (thing.space & now.hull and not thing.space & attended)):
             return False
+        elapsed_s = abs(now.time_s - thing.looked_s)
+        if not (thing.settled or thing.is_due(now) or elapsed_s >= parameters.WAITING_LOOK_S):
+            return True
         others = attended | self._bodies(
             its for its in self._tracker.state.seen if its.moving and not its.voxels & thing.space
         )
@@ -152,8 +155,8 @@ class Objects:
         least = (
             MIN_CAMERAS if thing.kind is ObjectKind.ACCEPTED or (cameras and hangs(thing.track, self._layout)) else 1
         )
-        thing.glimpsed_s = _leaky(thing.glimpsed_s, cameras >= least, now.elapsed_s)
-        thing.recognised_s = _leaky(thing.recognised_s, cameras >= MIN_CAMERAS, now.elapsed_s)
+        thing.glimpsed_s = _leaky(thing.glimpsed_s, cameras >= least, elapsed_s)
+        thing.recognised_s = _leaky(thing.recognised_s, cameras >= MIN_CAMERAS, elapsed_s)
         if thing.recognised_s >= parameters.GLIMPSED_S and not hangs(thing.track, self._layout):
             self._suspect(thing, Certainty.SOMEBODY)
         return not (thing.settled and thing.glimpsed_s >= parameters.GLIMPSED_S)

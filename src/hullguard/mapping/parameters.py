@@ -151,6 +151,8 @@ BY_ITSELF_M, ACCOMPANIED_SHARE, PUSHING_M = 1.2, 0.15, 0.25
 STRETCHER_M, STRETCHER_L = 1.9, 300.0
 # A thing is judged after it has been left at rest for this long. Safer: higher.
 SETTLING_S = 0.75
+# Until then it has a person's terms, and its pixels are looked at only this often. Safer: lower.
+WAITING_LOOK_S = 0.15
 # At most this many things are taken up in one map, which bounds its time. Safer: neither.
 NEW_THINGS_A_MAP = 2
 # A thing stirs when this area in a camera goes from this level to clear or back. Safer: lower, both.

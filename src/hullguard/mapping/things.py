@@ -31,7 +31,8 @@ class Thing:
     track: Track  # of its hull
     space: Voxels
     outlines: dict[str, Outline]  # by camera
-    since_s: float
+    since_s: float  # when it was taken up, or last judged
+    looked_s: float
     kind: ObjectKind = ObjectKind.POSSIBLE_PERSON
     glimpsed_s: float = 0.0  # for how long the person witness has marked it of late
     recognised_s: float = 0.0  # the same, in two cameras
@@ -39,12 +40,13 @@ class Thing:
 
     @classmethod
     def of(cls, track: Track, space: Voxels, now: Instant, others: Voxels) -> "Thing":
-        thing = cls(track, space, {}, now.time_s)
+        thing = cls(track, space, {}, now.time_s, now.time_s)
         thing.look(now, others)
         return thing
 
     def look(self, now: Instant, others: Voxels) -> None:
         """`others` are those who pass. What they hide, and what a blind camera would show, is noted later."""
+        self.looked_s = now.time_s
         for name, view in now.views.items():
             if name not in self.outlines:
                 self.outlines[name] = Outline.of(view, self.space)
@@ -53,6 +55,9 @@ class Thing:
     @property
     def settled(self) -> bool:
         return self.kind is not ObjectKind.POSSIBLE_PERSON
+
+    def is_due(self, now: Instant) -> bool:
+        return abs(now.time_s - self.since_s) >= parameters.SETTLING_S
 
     def has_stirred(self, now: Instant, others: Voxels) -> bool:
         """One camera's mask wavers whenever a robot passes, so it takes two where more than two show the thing."""
