@@ -9,6 +9,7 @@ from staging import CUBE, SLOW, TABLE, Staging, at, blanket_over, person, worst_
 
 from hullguard import Observation
 from hullguard.geometry.mesh import Mesh
+from hullguard.tools.simulation.body import Body
 
 PATIENT = person(0, 0, "lying", z=0.8)
 
@@ -171,3 +172,21 @@ def test_a_confirmation_that_had_to_wait_does_not_cover_whoever_came_in_meanwhil
     staging.films = films
     for _ in range(12):
         assert worst_miss_m(staging.show([body], period_s=0.1), body) <= 0.1
+
+
+def test_the_last_heel_through_a_door_is_kept_although_no_camera_finds_it():
+    staging = Staging()
+    staging.guard.confirm_empty()
+    staging.show()
+    for x in np.arange(1.5, 2.7, 0.2):
+        staging.show([person(x, 0)])
+    heel = Body(np.array([[2.47, 0.0, 0.05, 0.03]]))
+    assert [worst_miss_m(staging.show(), heel) for _ in range(2)] == [0, 0]
+    assert not [staging.show() for _ in range(6)][-1].keep_out.any()
+
+
+def test_a_foot_under_a_bed_that_is_declared_as_a_box_is_kept():
+    staging, foot = Staging(obstacles=[TABLE]), Body(np.array([[0.0, 0.22, 0.08, 0.04]]))
+    staging.guard.confirm_empty()
+    staging.show()
+    assert worst_miss_m([staging.show([person(0, 0.6)]) for _ in range(2)][-1], foot) == 0

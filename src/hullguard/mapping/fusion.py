@@ -17,7 +17,7 @@ from hullguard.mapping.furniture import Furniture, Whereabouts
 from hullguard.mapping.map import Map, MapInput
 from hullguard.mapping.memory import Loss, Memory
 from hullguard.mapping.objects import Objects, Things
-from hullguard.mapping.occluded import OccludedSpace
+from hullguard.mapping.occluded import Doorways, OccludedSpace
 from hullguard.mapping.outline import Witnessed, pixels_of
 from hullguard.mapping.things import Instant
 from hullguard.mapping.tracking import Departure, Track, Tracker, Tracks
@@ -36,6 +36,7 @@ class FusionState:
     last_s: float | None
     things: Things
     furniture: list[Whereabouts]
+    doorways: list[tuple[float, Voxels]]
 
 
 class Fusion:
@@ -63,13 +64,14 @@ class Fusion:
             self._last_s,
             self._objects.state,
             self._furniture.state,
+            self._doorways.taken,
         )
 
     @state.setter
     def state(self, state: FusionState) -> None:
         self._occluded.middles, self._tracker.state, self._memory.losses = state.occluded, state.tracks, state.losses
         self._sightings, self._last_s, self._objects.state = state.sightings, state.last_s, state.things
-        self._furniture.state = state.furniture
+        self._furniture.state, self._doorways.taken = state.furniture, state.doorways
         self._furnish()
 
     def carry(self, place: Voxels, steps: Ints) -> None:
@@ -87,7 +89,7 @@ class Fusion:
         grid, layout, now_s = self._grid, self._layout, instant.time_s
         if not self._remembers:
             self._occluded.middles, self._tracker.state, self._memory.losses = None, Tracks(), []
-            self._sightings, self._last_s = {}, None
+            self._sightings, self._last_s, self._doorways.taken = {}, None, []
         tracks = [*self._tracker.state.seen, *(loss.track for loss in self._memory.losses if loss.track)]
         expected = union((track.fullest for track in tracks if track.confirmed), grid.shape)
         estimate = self._estimator.estimate(instant, expected)
@@ -129,6 +131,7 @@ class Fusion:
             shown,
             unposed,
             occluded,
+            self._doorways.update(estimate.occupied, now_s),
             self._memory.hidden_parts(seen, near_bodies, vacancy),
             *(space for _, space in remembered),
         ]
@@ -184,7 +187,7 @@ class Fusion:
         passable = extractor.layout.passable | self._furniture.space(lambda its: its.loose and its.present)
         self._layout = layout = replace(extractor.layout, passable=passable, beds=self._beds)
         self._occluded, self._memory = OccludedSpace(layout), Memory(layout, self._grid)
-        self._tracker = Tracker(layout, self._grid, self._walking_m_per_s)
+        self._doorways, self._tracker = Doorways(layout), Tracker(layout, self._grid, self._walking_m_per_s)
         self._objects = Objects(layout, self._tracker, self._memory)
 
     def _note_sightings(self, instant: MapInput, evidence: list[Evidence]) -> None:

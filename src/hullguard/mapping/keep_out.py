@@ -31,7 +31,7 @@ def within_reach(estimate: Estimate, not_cleared: Voxels, layout: Layout, grid: 
     steps = grid.steps(parameters.ARM_REACH_M)
     # Three boxes hold the ball of an arm's reach far more closely than one cube does.
     ball = estimate.occupied.dilate(steps - steps // 3).dilate_cross(steps // 3)
-    return estimate.occupied.dilate(steps, not_cleared & layout.passable & ball)
+    return estimate.occupied.dilate(steps, not_cleared & layout.reachable & ball)
 
 
 def lone_parts(estimate: Estimate, expected: Voxels, layout: Layout, grid: Grid) -> Voxels:

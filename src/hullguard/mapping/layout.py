@@ -67,6 +67,13 @@ class Layout:
         return self.entrances.dilate(self.crouch, self.passable)
 
     @cached_property
+    def reachable(self) -> Voxels:
+        """By a limb. A bed that is declared as a box still has room for feet under it."""
+        steps = self.grid.steps(parameters.TOE_SPACE_M)
+        floor = Voxels.box(self.grid.shape, (0, 0, 0), (*self.grid.shape[:2], steps))
+        return self.passable | self.passable.dilate(steps) & floor
+
+    @cached_property
     def skin(self) -> Voxels:
         """Where something flat lies: on the floor, or on an obstacle."""
         return self.surfaces.dilate_cross(1) | Voxels.box(self.grid.shape, (0, 0, 0), (*self.grid.shape[:2], 1))

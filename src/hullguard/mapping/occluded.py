@@ -8,6 +8,24 @@ from hullguard.mapping.layout import Layout
 from hullguard.mapping.tracking import Departure, Track
 
 
+class Doorways:
+    """The last heel of someone who walks out is too small to be seen, so their way out stays taken for a moment."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self.taken: list[tuple[float, Voxels]] = []
+
+    def update(self, bodies: Voxels, now_s: float) -> Voxels:
+        entrances, grid = self._layout.entrances, self._layout.grid
+        self.taken = [its for its in self.taken if abs(now_s - its[0]) <= parameters.LEAVING_S]
+        if crossing := bodies & entrances:
+            self.taken.append((now_s, crossing))
+        if not self.taken:
+            return crossing
+        recent = union((its for _, its in self.taken), grid.shape).extrude(-grid.steps(parameters.STANDING_M))
+        return (recent.dilate(grid.steps(parameters.LONE_PART_M)) & entrances).dilate(1)
+
+
 class OccludedSpace:
     """At start-up, every place where a crouching person fits. Later, those that someone could have reached unseen."""
 

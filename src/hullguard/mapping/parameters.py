@@ -20,6 +20,8 @@ OUTLINE_PX = 2
 
 # A patient and their covers rise this far over a bed. Safer: higher.
 BEDDING_M = 0.45
+# A foot may be this far under declared furniture, and this high. Safer: higher.
+TOE_SPACE_M = 0.25
 # Nobody fits between the bounds and a wall that is this near. Safer: lower.
 WALL_GAP_M = 0.25
 # The lowest voxel of someone who stands or lies on a surface may be this far over it. Safer: higher.
@@ -68,6 +70,8 @@ ARM_REACH_M = 0.6
 LONE_PART_M = 0.3
 # Someone who comes in shows first below this height. Higher up, it is mostly a shadow on a wall. Safer: higher.
 DOORWAY_M = 2.0
+# A way out stays taken for this long after a body was in it. Safer: higher.
+LEAVING_S = 0.65
 # The margin covers this much of what people move between pictures that were not taken together. Safer: lower.
 COVERED_SKEW_M = 0.02
 # The probability that is reported beside a body, and elsewhere in `keep_out`. Safer: neither, no verdict reads them.
