@@ -127,11 +127,12 @@ class Fusion:
             keep_out.beds(vacancy, still | harmless, layout, grid),
         ]
         shown = union(parts, grid.shape)
+        hull = (extraction.votes.agreed | estimate.occupied) & shown
         parts = [
             shown,
             unposed,
             occluded,
-            self._doorways.update(estimate.occupied, now_s),
+            self._doorways.update(hull, now_s),
             self._memory.hidden_parts(seen, near_bodies, vacancy),
             *(space for _, space in remembered),
         ]
@@ -143,7 +144,6 @@ class Fusion:
         persons = [track.body for track in seen if track.is_person] + self._memory.missing_persons(near_bodies)
         named = {track.body.id: (track, space) for track, space in remembered if track}
         if self._tells_objects_apart:
-            hull = (extraction.votes.agreed | estimate.occupied) & shown
             vacated = self._furniture.space(lambda its: its.changed and not its.absent)
             now = Instant(now_s, elapsed_s, views, shown, hull, not_cleared, vacated)
             kept |= self._objects.update(now, kept, instant.confirmed_s is not None, instant.accepted)

@@ -9,16 +9,16 @@ from hullguard.mapping.tracking import Departure, Track
 
 
 class Doorways:
-    """The last heel of someone who walks out is too small to be seen, so their way out stays taken for a moment."""
+    """The first toe and the last heel are too small to be seen, so a way in is taken below what is in it or just was."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self.taken: list[tuple[float, Voxels]] = []
 
-    def update(self, bodies: Voxels, now_s: float) -> Voxels:
+    def update(self, hull: Voxels, now_s: float) -> Voxels:
         entrances, grid = self._layout.entrances, self._layout.grid
         self.taken = [its for its in self.taken if abs(now_s - its[0]) <= parameters.LEAVING_S]
-        if crossing := bodies & entrances:
+        if crossing := hull & entrances:
             self.taken.append((now_s, crossing))
         if not self.taken:
             return crossing
