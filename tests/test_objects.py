@@ -224,6 +224,21 @@ def test_a_confirmation_clears_clothes_on_a_hook_that_look_like_someone(cell):
     assert stay(staging, [scrubs, person(2.2, 0.5)], maps=2).verdicts["r"].action == "stop"
 
 
+@pytest.mark.parametrize(("walled", "brought"), [(True, True), (True, False), (False, True)])
+def test_clothes_that_someone_hangs_on_a_wall_are_a_still_object(cell, walled, brought):
+    wall = {"box_m": [[-2.5, 2.5, 0.0], [2.5, 2.52, 2.2]], "kind": "wall"}
+    staging, y = cell(obstacles=[wall] * walled), 2.4
+    scrubs = box((0.3, y, 0.9), (0.7, y + 0.1, 1.7))
+    stay(staging, maps=2)
+    if brought:
+        walk(staging, OUTSIDE_M, 0.5, y - 0.3)
+        stay(staging, [person(0.5, y - 0.3), scrubs], maps=3)
+        walk(staging, 0.5, OUTSIDE_M, y - 0.3, others=[scrubs])
+    occupancy = stay(staging, [scrubs], maps=20)
+    assert worst_miss_m(occupancy, scrubs) <= 0.1
+    assert (kinds(occupancy) == ["still"] and not occupancy.persons) == (walled and brought)
+
+
 @pytest.mark.parametrize("movable", [False, True])
 def test_a_cabinet_that_is_wheeled_away_hides_nobody_in_its_old_place(cell, caplog, movable):
     corners_m = [[-0.4, 0.8, 0.0], [0.4, 1.4, 1.8]]

@@ -41,6 +41,12 @@ class Objects:
         return [thing for thing in self.state.found if thing.settled]
 
     @property
+    def _untracked(self) -> list[Thing]:
+        """Too thin to be a body, yet with a person's terms. They have ids, so that an operator can accept them."""
+        named = (thing for thing in self.state.found if thing.track.body.id and not thing.settled)
+        return [thing for thing in named if not tracks_in(thing, self._tracker.state.seen)]
+
+    @property
     def solid(self) -> Voxels:
         """Nobody hides in there, since nobody gets in without touching the object."""
         return (
@@ -48,7 +54,7 @@ class Objects:
         )
 
     def listed(self) -> list[SceneObject]:
-        return [replace(thing.track.as_object(), kind=thing.kind) for thing in self.settled]
+        return [replace(thing.track.as_object(), kind=thing.kind) for thing in self.settled + self._untracked]
 
     def space(self, *kinds: ObjectKind) -> Voxels:
         return union((thing.space for thing in self.state.found if thing.kind in kinds), self._grid.shape)
@@ -72,17 +78,18 @@ class Objects:
 
     def _confirm(self, now: Instant) -> None:
         """The objects are about to become part of the empty views. What hangs may not, if it looks like someone."""
-        self.state = Things(History.beginning(self._nothing, now.time_s), [its for its in self.settled if its.hangs])
-        for track in self._tracker.state.seen:
-            if track.recognised and hangs_on_a_wall(track, self._layout):
+        recognised = [track for track in self._tracker.state.seen if track.recognised]
+        for track in recognised + [thing.track for thing in self._untracked if thing.glimpsed_s]:
+            if hangs_on_a_wall(track, self._layout):
                 self._accept(track.body.id, now)
+        self.state = Things(History.beginning(self._nothing, now.time_s), [its for its in self.settled if its.hangs])
 
     def _accept(self, number: int, now: Instant) -> bool:
         for thing in self.settled:
             if thing.track.body.id == number:
                 thing.kind = ObjectKind.ACCEPTED
                 return True
-        tracks = self._tracker.state.seen
+        tracks = self._tracker.state.seen + [thing.track for thing in self._untracked]
         track = next((track for track in tracks if track.body.id == number), None)
         if track is None or (track.moving and not track.voxels & self.space(ObjectKind.POSSIBLE_PERSON)):
             return False
@@ -97,7 +104,7 @@ class Objects:
 
     def _review(self, now: Instant, kept: Voxels) -> None:
         state, tracks = self.state, self._tracker.state.seen
-        persons = self._bodies(track for track in tracks if track.is_person and not self._is_fixture(track, now))
+        persons = self._bodies(track for track in tracks if track.is_person and not self._may_be_clothes(track, now))
         attended = persons.dilate(self._anywhere, now.shown) if persons else persons
         # A hull shifts whenever a robot passes. An outline that has not changed shows that nothing moved.
         waiting = self.space(ObjectKind.POSSIBLE_PERSON)
@@ -115,8 +122,11 @@ class Objects:
         for thing in state.found:
             if not thing.settled and thing.is_due(now):
                 thing.since_s, inside = now.time_s, tracks_in(thing, self._tracker.state.seen)
+                thing.track.changed = bool(thing.cameras_that_show_it(now, attended))
                 if kind := self._kind(thing, inside, now, attended):
                     self._settle(thing, kind, inside)
+                elif not (inside or thing.track.body.id):
+                    thing.track = self._tracker.start_track(thing.track.body, now.time_s)
 
     def _take_up(self, now: Instant, others: Voxels) -> None:
         state, waiting = self.state, self.space(ObjectKind.POSSIBLE_PERSON)
@@ -157,24 +167,25 @@ class Objects:
         )
         thing.glimpsed_s = _leaky(thing.glimpsed_s, cameras >= least, elapsed_s)
         thing.recognised_s = _leaky(thing.recognised_s, cameras >= MIN_CAMERAS, elapsed_s)
-        if thing.recognised_s >= parameters.GLIMPSED_S and not hangs(thing.track, self._layout):
+        body, *more = tracks_in(thing, self._tracker.state.seen) or [thing.track]
+        if thing.recognised_s >= parameters.GLIMPSED_S and (more or not hangs(body, self._layout)):
             self._suspect(thing, Certainty.SOMEBODY)
         return not (thing.settled and thing.glimpsed_s >= parameters.GLIMPSED_S)
 
     def _kind(self, thing: Thing, inside: Sequence[Track], now: Instant, attended: Voxels) -> ObjectKind | None:
         """None for one that may be a person."""
         layout, history, bodies = self._layout, self.state.history, self._bodies(inside)
-        if len(inside) == 1 and self._is_fixture(inside[0], now):
+        body, *others = inside or [thing.track]
+        if not others and self._is_fixture(body, now):
             thing.hangs = True
             return ObjectKind.ACCEPTED
+        if not others and self._is_on_a_hook(body) and history.was_brought(body.voxels):
+            thing.hangs = True
+            return ObjectKind.STILL
         # People who came in as one body have one token, so the place must be asked too.
         if len(bodies & history.sat_in - layout.skin.dilate(1)) * self._grid.voxel_l >= parameters.MIN_BODY_L:
             self._suspect(thing, Certainty.SEEN)
-        if (
-            any(track.custody.tokens for track in inside)
-            or thing.glimpsed_s
-            or not thing.cameras_that_show_it(now, attended)
-        ):
+        if any(track.custody.tokens for track in inside) or thing.glimpsed_s or not thing.track.changed:
             return None
         if not thing.can_hold_an_infant(now, layout):
             return ObjectKind.SMALL
@@ -190,6 +201,14 @@ class Objects:
             if not track.custody.tokens:
                 track.custody.tokens[self._tracker.new_token()] = certainty
 
+    def _may_be_clothes(self, track: Track, now: Instant) -> bool:
+        return self._is_fixture(track, now) or self._is_on_a_hook(track)
+
+    def _is_on_a_hook(self, track: Track) -> bool:
+        """Near a way in, it may be the shoulder of someone who stands outside."""
+        alone = len(track.custody.tokens) <= 1 and hangs_on_a_wall(track, self._layout)
+        return alone and not track.voxels.dilate(self._reach) & self._layout.entrances
+
     def _is_fixture(self, track: Track, now: Instant) -> bool:
         """It hangs on a wall, and the empty views hold it too."""
         alone = not track.changed and len(track.custody.tokens) <= 1 and hangs_on_a_wall(track, self._layout)
@@ -198,6 +217,7 @@ class Objects:
     def _settle(self, thing: Thing, kind: ObjectKind, tracks: Sequence[Track]) -> None:
         largest = max(tracks, key=lambda track: track.body.volume_l, default=None)
         thing.track, thing.kind = self._tracker.set_aside(thing.track.body, largest, tracks), kind
+        thing.glimpsed_s = thing.recognised_s = 0.0
         if kind is ObjectKind.ACCEPTED:
             self.state.history.vouch_for(thing.space)
 

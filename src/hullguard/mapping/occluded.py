@@ -9,7 +9,7 @@ from hullguard.mapping.tracking import Departure, Track
 
 
 class Doorways:
-    """The first toe and the last heel are too small to be seen, so a way in is taken below what is in it or just was."""
+    """The first toe and the last heel are too small to be seen, so a way in is taken below what is or was in it."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
