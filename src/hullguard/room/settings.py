@@ -14,6 +14,7 @@ from hullguard.room.stream import ros_topic
 from hullguard.room.validation import Box, ExistingPath, Number, Table, Unit, Vector, beside_the_file
 
 Method = Literal["fusion", "vote"]
+Side = Literal["x_min", "x_max", "y_min", "y_max"]
 
 
 def _check_voxel(voxel_m: float) -> float:
@@ -41,6 +42,7 @@ class ObstacleSettings(Pose):
     box_m: Box | None = None
     kind: ObstacleKind = "furniture"
     movable: bool = False
+    guarded: bool = False
     unit: Unit = "m"
     up: Literal["y", "z"] | None = None
 
@@ -56,6 +58,8 @@ class ObstacleSettings(Pose):
             raise ValueError("unit and up belong to a mesh; box_m is in metres, with z up")
         if self.movable and self.kind not in ("furniture", "bed"):
             raise ValueError("only furniture and beds can be movable")
+        if self.guarded and self.kind != "door":
+            raise ValueError("only a door can be guarded")
         return self
 
 
@@ -64,6 +68,8 @@ class RobotSettings(Table):
     name: str
     base: Pose = Pose()
     moving_base: bool = False
+    virtual: bool = False
+    xacro_args: dict[str, str | bool | int | float] = Field(default_factory=dict)
     packages: dict[str, ExistingPath] = Field(default_factory=dict)
     joints: Annotated[Path | str, PlainValidator(_joint_source)] | None = None
     separation: SeparationSettings = SeparationSettings()
@@ -111,6 +117,7 @@ class RoomSettings(Table):
     method: Method = "fusion"
     objects_as_persons: bool = False
     manual_restart: bool = False
+    guarded_sides: tuple[Side, ...] = ()
     cameras: dict[str, CameraSettings] = Field(default_factory=dict)
     obstacles: tuple[ObstacleSettings, ...] = ()
     robots: tuple[RobotSettings, ...] = ()
