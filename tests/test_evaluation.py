@@ -1,6 +1,8 @@
+import io
 import json
 import shutil
 import threading
+import zipfile
 from contextlib import closing
 
 import cv2
@@ -112,6 +114,32 @@ def test_truth_that_does_not_fit_is_refused(walk, tmp_path, content, message):
     room = shutil.copytree(walk, tmp_path / "room")
     np.savez(room / "truth.npz", **content)
     with pytest.raises(HullguardError, match=f"truth.npz.*{message}"):
+        Plan([room]).trials()
+
+
+@pytest.mark.parametrize(
+    ("convert", "cut", "message"),
+    [
+        (lambda true: true, 1, "shorter or longer than its shape"),
+        (lambda true: true, 100_000, "shorter or longer than its shape"),
+        (lambda true: true[:-1], 0, "has the shape"),
+        (lambda true: true.astype("S1"), 0, "booleans or numbers"),
+        (lambda true: np.where(true, np.nan, 0).astype(np.float32), 0, "negative or NaN"),
+    ],
+)
+def test_truth_that_is_short_or_of_another_type_is_refused(walk, tmp_path, convert, cut, message):
+    room, array = shutil.copytree(walk, tmp_path / "room"), io.BytesIO()
+    np.save(array, convert(np.load(walk / "truth.npz")["people"]))
+    with zipfile.ZipFile(room / "truth.npz", "w") as archive:
+        archive.writestr("people.npy", array.getvalue()[: -cut or None])
+    with pytest.raises(HullguardError, match=f"truth.npz.*{message}"):
+        Plan([room]).trials()
+
+
+def test_joints_of_frames_that_the_footage_lacks_are_refused(walk, tmp_path):
+    room = shutil.copytree(walk, tmp_path / "room")
+    (room / "joints.json").write_text(json.dumps({"frames": {FRAMES: []}}))
+    with pytest.raises(HullguardError, match=f"joints.json: has frame {FRAMES}"):
         Plan([room]).trials()
 
 

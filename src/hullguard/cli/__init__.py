@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from hullguard.cli import calibrate, camera, check, evaluate, replay, run, watchdog
-from hullguard.errors import HullguardError
+from hullguard.errors import HullguardError, printable
+
+MAX_ARGUMENT = 4096  # no path is longer, and Python reads no number that is much longer
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -42,6 +44,12 @@ def _options(
 
 def main() -> None:
     try:
+        if max(map(len, sys.argv)) > MAX_ARGUMENT:
+            raise HullguardError(f"An argument is too long: the limit is {MAX_ARGUMENT:,} characters.")
         app(prog_name="hullguard")
     except HullguardError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:  # even asking whether a path exists fails if it is too long, or in a forbidden folder
+        if error.filename is None:
+            raise
+        sys.exit(printable(f"error: {error.filename}: {error.strerror}."))

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Exit, Option
 
 from hullguard.cli.options import Overwrite
+from hullguard.errors import printable
 
 
 def check(
@@ -40,6 +41,6 @@ def check(
     with whole_file(out) as file:
         file.write(check_page(examined, findings, pictures=not no_pictures))
     for finding in findings:
-        print(f"{finding.status:<10} {finding.topic:<16} {finding.text}")
-    print(f"{conclusion(findings)} See {out}")
+        print(f"{finding.status:<10} {finding.topic:<16} {printable(finding.text)}")
+    print(f"{conclusion(findings)} See {printable(out)}")
     raise Exit(int(is_unfit(findings)))

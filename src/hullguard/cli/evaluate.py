@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hullguard.cli.options import Method, Overwrite
+from hullguard.cli.options import MAX_COUNT, Method, Overwrite
 
 
 def evaluate(
@@ -21,7 +21,7 @@ def evaluate(
     set_: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Replace a key of each room file.")
     ] = None,
-    every: Annotated[int | None, Option(min=1, metavar="N", help="Use one frame in N.")] = None,
+    every: Annotated[int | None, Option(min=1, max=MAX_COUNT, metavar="N", help="Use one frame in N.")] = None,
     pattern: Annotated[str, Option(help="Panoptic: the rig's places in the ring of ten cameras.")] = "0,2,5,8",
     body_radius: Annotated[float, Option(metavar="M", help="Panoptic: how far from a bone a body reaches.")] = 0.2,
     jobs: Annotated[int | None, Option(min=1, metavar="N", help="Sequences at once. [default: the cores]")] = None,

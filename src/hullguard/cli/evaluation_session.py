@@ -2,7 +2,6 @@
 
 import json
 import logging
-import tomllib
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,9 @@ import typer
 
 from hullguard.cli.terminal import INTERRUPTED, console, progress_bar, stop_requests
 from hullguard.core.compute import core_count, machine
+from hullguard.core.files import parse_toml
 from hullguard.core.paths import refuse_to_overwrite, whole_file
-from hullguard.errors import HullguardError
+from hullguard.errors import HullguardError, printable
 from hullguard.tools.evaluate.cache import Store, fingerprint
 from hullguard.tools.evaluate.plan import Plan
 from hullguard.tools.evaluate.report.page import report_page
@@ -29,10 +29,7 @@ def whole_numbers(text: str, option: str, most: int) -> tuple[int, ...]:
 
 
 def room_keys(assignments: list[str]) -> dict[str, Any]:
-    try:
-        return tomllib.loads("\n".join(assignments))
-    except tomllib.TOMLDecodeError as error:
-        raise HullguardError(f"--set takes a line of a room file, such as voxel_m=0.1: {error}.") from None
+    return parse_toml("\n".join(assignments), "--set takes lines of a room file, such as voxel_m=0.1")
 
 
 def run_evaluation(plan: Plan, out: Path, jobs: int | None, as_json: bool, overwrite: bool) -> None:
@@ -57,7 +54,7 @@ def run_evaluation(plan: Plan, out: Path, jobs: int | None, as_json: bool, overw
                 file.write(content)
         store.put("last written", key.encode())
     print(record if as_json else _markdown(table(leaders(results.rows()))))
-    console.print(f"Report   {page_path}\nResults  {json_path}")
+    console.print(f"Report   {printable(page_path)}\nResults  {printable(json_path)}")
 
 
 def _settings(plan: Plan, trials: list[Trial]) -> list[tuple[str, str]]:
@@ -76,6 +73,7 @@ def _settings(plan: Plan, trials: list[Trial]) -> list[tuple[str, str]]:
 
 
 def _markdown(rows: Table) -> str:
+    rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

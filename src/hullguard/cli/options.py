@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import BadParameter, Option
 
 VIEW_HOST, VIEW_PORT = "127.0.0.1", 8470
+MAX_COUNT = 10**9
 
 
 class Method(StrEnum):
@@ -19,7 +20,7 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object per frame se
 Video = Annotated[Path | None, Option(metavar="FILE", help="Write an MP4 of the views and the map.")]
 Maps = Annotated[Path | None, Option(metavar="FOLDER", help="Write each map as .npz and .ply.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.")]
-Frames = Annotated[int | None, Option(min=1, metavar="N", help="Stop after N frame sets.")]
+Frames = Annotated[int | None, Option(min=1, max=MAX_COUNT, metavar="N", help="Stop after N frame sets.")]
 View = Annotated[bool, Option("--view", help="Show the room in the browser, until Ctrl-C.")]
 ViewHost = Annotated[
     str | None, Option(metavar="ADDRESS", help=f"Where the viewer listens. It has no login. [default: {VIEW_HOST}]")

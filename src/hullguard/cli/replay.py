@@ -17,7 +17,7 @@ from hullguard.cli.options import (
     ViewPort,
     view_options,
 )
-from hullguard.errors import HullguardError
+from hullguard.errors import HullguardError, printable
 
 
 def replay(
@@ -36,14 +36,12 @@ def replay(
     """Show a recording, or compute it again."""
     from hullguard.cli.session import Outputs, show_replay
     from hullguard.cli.terminal import console
-    from hullguard.io.recording.replay import Replay
+    from hullguard.io.recording.replay import Replay, newest_recording
 
     viewing = view_options(view, view_host, view_port, no_camera_views)
     if recording.is_dir():
-        if not (files := list(recording.glob("*.mcap"))):
-            raise HullguardError(f"{recording}: holds no .mcap file.")
-        recording = max(files)  # their names are their times
-        console.print(f"File     {recording}, the newest of {len(files)}")
+        recording = newest_recording(recording)
+        console.print(printable(f"File     {recording}, the newest in its folder"))
     played = Replay(recording, compute)
     show_replay(played, Outputs(json, video, maps, overwrite, viewing), frames)
     if times_s := played.differences:

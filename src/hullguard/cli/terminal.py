@@ -5,13 +5,24 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.text import Text
+
+from hullguard.errors import printable
 
 INTERRUPTED = 130
+
+
+class _PlainConsole(Console):
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str("\n".join(map(printable, text.split("\n"))), **options)
+
+
 # Without markup, a camera named "[red]" is printed as it is.
-console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+console = _PlainConsole(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def progress_bar() -> Progress:

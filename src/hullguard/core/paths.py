@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
+from uuid import uuid4
 
 from hullguard.errors import OutputError
 
@@ -31,8 +32,10 @@ def writing_errors(path: Path) -> Iterator[None]:
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """A file that appears under its name only once it is complete."""
-    partial = path.with_name(f".{path.name}.part")
     with writing_errors(path):
+        if path.exists() and not path.is_file():
+            raise OutputError(f"{path}: is a folder or a device. Give the name of a file.")
+        partial = path.with_name(f".{path.name[-50:]}.{uuid4().hex}.part")  # its own, should two programs write at once
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:

@@ -14,7 +14,10 @@ FOOTAGE_FOLDERS = (".", "videos", "videos-raw", "synchronized_videos")
 
 def listing(folder: Path) -> list[Path]:
     """In natural order, without hidden files such as the `._cam1.mp4` that macOS leaves."""
-    entries = folder.iterdir() if folder.is_dir() else ()
+    try:
+        entries = list(folder.iterdir()) if folder.is_dir() else []
+    except OSError as error:
+        raise RoomError(f"{folder}: {error.strerror}.") from None
     return sorted((path for path in entries if not path.name.startswith(".")), key=lambda p: natural_order(p.name))
 
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, IPvAnyAddress, StrictInt, model_validator
+from pydantic import AfterValidator, Field, IPvAnyAddress, StrictInt, model_validator
 
-from hullguard.room.validation import Number, Table
+from hullguard.room.validation import Number, Table, checked_path
 
 
 class ModbusSettings(Table):
@@ -15,7 +15,7 @@ class ModbusSettings(Table):
 
 
 class RecordSettings(Table):
-    folder: Path = Path("recordings")
+    folder: Annotated[Path, AfterValidator(checked_path)] = Path("recordings")
     pictures: bool = False
     file_mb: Annotated[Number, Field(ge=0.1, le=4000)] = 64
     total_mb: Annotated[Number, Field(gt=0)] = 4000

@@ -1,6 +1,8 @@
 """Furniture, beds, walls, doors and glass."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from hullguard.room.validation import MAX_SPAN_M, METRES
 
 _UPRIGHT = {"z": np.eye(4), "y": pose_matrix((0, 0, 0), (90, 0, 0))}
 _DETAIL_M = 0.01
+MAX_VOXEL_FACES = 5_000_000  # of all obstacles' surfaces together, which are sampled finer than a voxel
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,19 @@ class Obstacle:
     def bars(self) -> bool:
         """A door may be open."""
         return self.kind != "door"
+
+
+def load_obstacles(listed: Sequence[ObstacleSettings], grid: Grid, path: Path) -> tuple[Obstacle, ...]:
+    obstacles, area_m2, most_m2 = [], 0.0, MAX_VOXEL_FACES * grid.voxel_m**2
+    for number, settings in enumerate(listed):
+        obstacles.append(obstacle := load_obstacle(settings, grid))
+        a, b, c = obstacle.mesh.vertices[obstacle.mesh.faces.T]
+        if (area_m2 := area_m2 + np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2) > most_m2:
+            raise RoomError(
+                f"{path}: with obstacles[{number}], the obstacles' surfaces are over the limit of {most_m2:,.0f} "
+                "square metres for this voxel_m. Are they in metres? Cut them to what is in or near the room."
+            )
+    return tuple(obstacles)
 
 
 def load_obstacle(settings: ObstacleSettings, grid: Grid) -> Obstacle:

@@ -10,15 +10,15 @@ import cv2
 import numpy as np
 
 from hullguard.core.arrays import Mask, Size
-from hullguard.core.files import natural_order, read_toml
-from hullguard.errors import RoomError
+from hullguard.core.files import expecting, natural_order, read_toml
+from hullguard.errors import RoomError, printable
 from hullguard.room.calibration.formats import CalibrationFile, Conventions
 from hullguard.room.calibration.sanity import check_rig
 from hullguard.room.camera import Camera
 from hullguard.room.camera_settings import CameraSettings
 from hullguard.room.discovery import find_calibration, find_footage, same_name
 from hullguard.room.grid import Grid
-from hullguard.room.obstacle import Obstacle, load_obstacle
+from hullguard.room.obstacle import Obstacle, load_obstacles
 from hullguard.room.robot import Robot
 from hullguard.room.ros_settings import WATCHDOG_S
 from hullguard.room.safety_settings import WALKING_M_PER_S
@@ -29,6 +29,8 @@ from hullguard.room.validation import validate
 
 MIN_CAMERAS, MAX_CAMERAS = 2, 16
 MAX_VOXELS = 20_000_000
+MAX_ROBOTS, MAX_OBSTACLES, MAX_ZONES, MAX_CORNERS = 32, 500, 256, 1000
+MAX_NAME = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +41,16 @@ class Room:
     settings: RoomSettings = field(repr=False)  # `cameras` in it has an entry for each camera
     obstacles: tuple[Obstacle, ...] = field(default=(), repr=False)
     robots: tuple[Robot, ...] = field(default=(), repr=False)
+    replayed: bool = field(default=False, repr=False)  # from a recording, which opens whatever is refused by now
 
     @classmethod
     def load(cls, path: str | PathLike[str], **overrides: Any) -> "Room":
         """Read a room file or a folder. Keyword arguments replace keys of the file, and merge into its tables."""
         path = Path(path)
-        if (path / "room.toml").is_file():
-            path /= "room.toml"
+        with expecting(path, "a room"):
+            path.stat()
+            if (path / "room.toml").is_file():
+                path /= "room.toml"
         file = path / "room.toml" if path.is_dir() else path
         config = {} if path.is_dir() else read_toml(path)
         if isinstance(config.get("silhouettes"), str):  # a shorthand has no keys to merge with
@@ -70,7 +75,15 @@ class Room:
 
     @classmethod
     def _furnished(cls, path: Path, cameras: tuple[Camera, ...], grid: Grid, settings: RoomSettings) -> "Room":
-        obstacles = tuple(load_obstacle(obstacle, grid) for obstacle in settings.obstacles)
+        for what, count, most in (
+            ("robots", len(settings.robots), MAX_ROBOTS),
+            ("obstacles", len(settings.obstacles), MAX_OBSTACLES),
+            ("zones", len(settings.zones), MAX_ZONES),
+            *((f"corners of zone {zone.name!r}", len(zone.polygon_m or ()), MAX_CORNERS) for zone in settings.zones),
+        ):
+            if count > most:
+                raise RoomError(f"{path}: {count:,} {what} are over the limit of {most:,}.")
+        obstacles = load_obstacles(settings.obstacles, grid, path)
         return cls(path, cameras, grid, settings, obstacles, tuple(map(load_robot, settings.robots)))
 
     def with_cameras(self, names: Sequence[str]) -> "Room":
@@ -122,6 +135,22 @@ class Room:
                     raise RoomError(f"{self.path}: {camera.name}.ignore_px must be pixels of the calibrated picture.")
         if (self.settings.vote.min_cameras or 0) > len(self.cameras):
             raise RoomError(f"{self.path}: vote.min_cameras is more than the room's {len(self.cameras)} cameras.")
+        if self.replayed:
+            return
+        if self.settings.method == "vote" and (self.live or self.settings.ros or self.settings.modbus):
+            raise RoomError(
+                f'{self.path}: method = "vote" forgets anyone whom the cameras miss, so it can\'t be used with live '
+                'cameras, [ros] or [modbus]. Use the default, "fusion", or vote on recorded footage without a link.'
+            )
+        named: dict[str, Sequence[Any]] = {"camera": self.cameras, "zone": self.settings.zones, "robot": self.robots}
+        named["link"] = tuple(link for robot in self.robots for link in robot.links)
+        named["joint"] = tuple(joint for robot in self.robots for joint in robot.joints)
+        for kind, name in ((kind, its.name) for kind, those in named.items() for its in those):
+            if len(name) > MAX_NAME or printable(name) != name:
+                raise RoomError(
+                    f"{self.path}: rename the {kind} {name[:MAX_NAME]!r}. "
+                    f"A name has at most {MAX_NAME} characters, and no line break or other control character."
+                )
 
     def camera(self, name: str) -> Camera:
         for camera in self.cameras:

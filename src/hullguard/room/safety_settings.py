@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from hullguard.room.validation import Box, Number, Table
+from hullguard.room.validation import Box, Coordinate, Number, Table
 
 WALKING_M_PER_S = 1.6  # ISO 13855
 
@@ -36,7 +36,7 @@ class SeparationSettings(Table):
 class ZoneSettings(Table):
     name: str
     box_m: Box | None = None
-    polygon_m: Annotated[tuple[tuple[Number, Number], ...], Field(min_length=3)] | None = None
+    polygon_m: Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(min_length=3)] | None = None
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:

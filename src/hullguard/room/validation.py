@@ -1,6 +1,7 @@
 """Turns parsed files into typed values, with messages that say what to mend."""
 
 import difflib
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -11,12 +12,15 @@ from pydantic_core import ErrorDetails
 from hullguard.errors import HullguardError, RoomError
 
 MAX_SPAN_M = 100.0
+MAX_NUMBER = 1e15  # up to here a float holds every whole number, and no square overflows
+MAX_COORDINATE = 1e7
 Unit = Literal["m", "cm", "mm", "in"]
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 Model = TypeVar("Model", bound=BaseModel)
 # Strict, since `true` is no length.
-Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-Vector = tuple[Number, Number, Number]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-MAX_NUMBER, le=MAX_NUMBER)]
+Coordinate = Annotated[Number, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+Vector = tuple[Coordinate, Coordinate, Coordinate]
 
 
 def _check_box(box: tuple[Vector, Vector]) -> tuple[Vector, Vector]:
@@ -31,11 +35,26 @@ def _check_box(box: tuple[Vector, Vector]) -> tuple[Vector, Vector]:
 Box = Annotated[tuple[Vector, Vector], AfterValidator(_check_box)]
 
 
+def checked_path(path: Path) -> Path:
+    """With `~` expanded. The system can at least look for what comes back."""
+    if "\0" in str(path):
+        raise ValueError("a path can't hold a NUL character")
+    path = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises for an unknown user
+    if len(bytes(path)) > 4000 or any(len(os.fsencode(part)) > 255 for part in path.parts):
+        raise ValueError("the path is too long: the limit is 255 bytes for a name, and 4,000 in all")
+    if str(path).startswith("~"):
+        raise ValueError(f"{path}: there is no user {path.parts[0][1:]!r}. Your own home folder is ~/")
+    return path
+
+
 def beside_the_file(path: Path | str, info: ValidationInfo) -> Path:
     folder: Path = info.context["folder"] if info.context else Path()
-    found = folder / Path(str(path).replace("\\", "/")).expanduser()
-    if not found.exists():
-        raise ValueError(f"{found} does not exist")
+    found = folder / checked_path(Path(str(path).replace("\\", "/")))
+    try:
+        found.stat()
+    except OSError as error:
+        absent = isinstance(error, FileNotFoundError)
+        raise ValueError(f"{found} does not exist" if absent else f"{found}: {error.strerror}") from None
     return found
 
 
@@ -58,7 +77,7 @@ class Table(BaseModel):
         value = cls.from_shorthand(value)
         for key in value if isinstance(value, dict) else ():
             if key not in cls.model_fields:
-                meant = misspelling(str(key), cls.model_fields)
+                meant = misspelling(key := str(key)[:80], cls.model_fields)
                 advice = f"Did you mean {meant!r}?" if meant else f"Choose from {', '.join(cls.model_fields)}"
                 raise ValueError(f"unknown key {key!r}. {advice}")
         return value
@@ -77,16 +96,25 @@ def validate(
         raise error_type(f"{path}: {_describe(error.errors()[0], where)}") from None
 
 
+_WORDING = {
+    "missing": "is missing",
+    "finite_number": "is NaN or infinite, and must be a finite number",
+    "too_short": "has {actual_length} entries, and needs at least {min_length}",
+    "too_long": "has more than the {max_length} entries that it takes",
+    "tuple_type": "should be a list, in square brackets",
+    **dict.fromkeys(("model_type", "dict_type"), "should be a table"),
+    **dict.fromkeys(("path_type", "string_type"), "should be text, in quotes"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "should be true or false"),
+    "float_type": "should be a number, without quotes or a unit",
+    "int_type": "should be a whole number, without quotes or a point",
+}
+
+
 def _describe(problem: ErrorDetails, where: str) -> str:
     place = where + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
-    message = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] == "missing":
-        message = "is missing"
-    elif problem["type"] == "finite_number":
-        message = "is NaN or infinite, and must be a finite number"
-    elif problem["type"] in ("model_type", "dict_type"):
-        message = "should be a table"
-    elif problem["type"] == "tuple_type":
-        message = "should be a list, in square brackets"
+    message = _WORDING.get(problem["type"], "").format_map(problem.get("ctx", {}))
+    message = message or problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if problem["type"] == "float_type" and type(problem["input"]) is int:
+        message = "is too large a number"
     message = message if message.endswith("?") else f"{message}."
     return f"{place.lstrip('.')}: {message}" if place else message

@@ -3,9 +3,10 @@
 import json
 import math
 import os
+import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
@@ -36,7 +37,9 @@ class RecordingFile:
             pictures,
             (room.settings.ros or RosSettings()).frame,
         )
+        self._path = path
         self._stream = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+        claim(self._stream)  # before its first byte, and an empty file is never pruned
         self._writer = Writer(self._stream, chunk_size=2**20)
         self._writer.start("ros2", "hullguard")
         self._schemas: dict[str, int] = {}
@@ -82,8 +85,12 @@ class RecordingFile:
         self._writer.flush()
 
     def close(self) -> None:
-        with self._stream:
-            self._writer.finish()
+        try:
+            with self._stream:
+                self._writer.finish()
+        finally:
+            if not self._path.stat().st_size:  # a full disk would leave one at every try
+                self._path.unlink()
 
     def _add_views(self, cycle: Cycle) -> None:
         occupancy, stamp_s, frame = cycle.occupancy, self._stamp_s, self._frame
@@ -109,6 +116,14 @@ class RecordingFile:
             self._channels[topic] = self._writer.register_channel(topic, "cdr", self._schemas[kind], metadata)
         stamp_ns = int(self._stamp_s * 1e9)
         self._writer.add_message(self._channels[topic], stamp_ns, serialize(message), stamp_ns)
+
+
+def claim(file: BinaryIO) -> None:
+    """Raises BlockingIOError while a guard is writing the file. The claim ends with the file's closing, or a kill."""
+    if sys.platform != "win32":  # which lets nobody delete an open file
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def picture_topic(camera: str) -> str:

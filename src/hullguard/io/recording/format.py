@@ -1,5 +1,6 @@
 """What a recording holds. docs/recording.md describes it; a change here needs a new `VERSION`."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,9 @@ from hullguard.room.settings import RoomSettings
 from hullguard.room.validation import validate
 
 VERSION = 2
+FILE_NAME = re.compile(
+    r"hullguard-[0-9]{8}T[0-9]{6}\.[0-9]{6}Z\.mcap"
+)  # of those that a guard has named, by their time
 HEAD_TOPIC, STEP_TOPIC, OBSERVATION_TOPIC = "/hullguard/head", "/hullguard/step", "/hullguard/observation"
 STEP = "hullguard_msgs/msg/Step"
 register(STEP, "string occupancy\nstring inputs\nuint8[] people\nuint8[] keep_out\nuint8[] blind\n")
@@ -34,4 +38,4 @@ def rebuild_room(described: dict[str, Any], path: Path) -> Room:
     robots = [{**robot, "urdf": path.name} for robot in config["robots"]]  # their shapes come from the recording
     settings = validate(RoomSettings, {**config, "robots": robots}, path)
     cameras, grid, obstacles, shapes = (decode(described[name]) for name in ("cameras", "grid", "obstacles", "robots"))
-    return Room(path, cameras, grid, settings, obstacles, shapes)
+    return Room(path, cameras, grid, settings, obstacles, shapes, replayed=True)

@@ -2,29 +2,27 @@
 
 import logging
 import queue
-import re
 import threading
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 from hullguard.core.paths import writing_errors
 from hullguard.faults import FaultKind
 from hullguard.io.cycle import Cycle
-from hullguard.io.recording.file import RecordingFile
+from hullguard.io.recording.file import RecordingFile, claim
+from hullguard.io.recording.format import FILE_NAME
 from hullguard.room.link_settings import RecordSettings
 from hullguard.room.room import Room
 
 FLUSH_S, RETRY_S, CLOSING_S = 0.4, 5.0, 5.0
 _WAITING = 30  # cycles
-_OURS = re.compile(r"hullguard-\d{8}T\d{6}\.\d{6}Z\.mcap")
 _log = logging.getLogger("hullguard")
 
 
 class Recorder:
     def __init__(self, room: Room, settings: RecordSettings) -> None:
-        self._room, self._settings, self._folder = room, settings, room.folder / settings.folder.expanduser()
+        self._room, self._settings, self._folder = room, settings, room.folder / settings.folder
         with writing_errors(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
         self._cycles: queue.Queue[Cycle | None] = queue.Queue(_WAITING)
@@ -86,13 +84,17 @@ class Recorder:
                 self._full = self._asking = True
 
     def _make_room(self) -> None:
-        """Deletes the oldest of our own files, to leave a whole file's space under the cap."""
-        ours: list[Path] = sorted((path for path in self._folder.iterdir() if _OURS.fullmatch(path.name)), reverse=True)
+        """Deletes the oldest finished recordings, to leave a whole file's space under the cap."""
+        ours = [path for path in self._folder.iterdir() if FILE_NAME.fullmatch(path.name) and path.is_file()]
         used = self._settings.file_mb * 1e6
-        for number, path in enumerate(ours):
-            used += path.stat().st_size
-            if (number and used > self._settings.total_mb * 1e6) or path.stat().st_size == 0:
-                path.unlink()
+        for number, path in enumerate(sorted(ours, reverse=True)):
+            # Another guard may be writing it, may have just deleted it, or may run as another user.
+            with suppress(BlockingIOError, FileNotFoundError, PermissionError):
+                used += (size := path.stat().st_size)
+                if number and size and used > self._settings.total_mb * 1e6:
+                    with path.open("r+b") as file:
+                        claim(file)
+                    path.unlink()
 
     def _fail(self, error: Exception) -> None:
         if (trouble := getattr(error, "strerror", None) or repr(error)) != self._trouble:

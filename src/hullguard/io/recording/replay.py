@@ -3,7 +3,6 @@
 import json
 import logging
 import math
-import struct
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -13,23 +12,21 @@ from typing import Any
 
 import cv2
 import numpy as np
-from mcap.exceptions import McapError
 from mcap.records import Channel, Message, Schema
-from mcap.stream_reader import StreamReader
-from zstandard import ZstdError
 
 from hullguard.core.arrays import Bools
 from hullguard.core.files import expecting
 from hullguard.core.observation import Frame, Observation
 from hullguard.core.occupants import ObjectKind, Person, SceneObject
-from hullguard.errors import RoomError
+from hullguard.errors import RoomError, printable
 from hullguard.faults import Fault, FaultKind
 from hullguard.guard import STATE_VERSION, Guard
 from hullguard.io.codec import decode
 from hullguard.io.cycle import Cycle
 from hullguard.io.json_lines import to_json
 from hullguard.io.recording.file import picture_topic
-from hullguard.io.recording.format import HEAD_TOPIC, OBSERVATION_TOPIC, STEP_TOPIC, VERSION, rebuild_room
+from hullguard.io.recording.format import FILE_NAME, HEAD_TOPIC, OBSERVATION_TOPIC, STEP_TOPIC, VERSION, rebuild_room
+from hullguard.io.recording.records import DAMAGE, read_records
 from hullguard.io.ros.observations import from_message
 from hullguard.io.ros.types import deserialize
 from hullguard.occupancy import Occupancy
@@ -38,6 +35,13 @@ from hullguard.room.robot_states import RobotStates
 from hullguard.safety.verdict import Action, Verdict
 
 _WHAT = "a Hullguard recording"
+
+
+def newest_recording(folder: Path) -> Path:
+    """By the time in its name. Files that a user has named count only where there are no others."""
+    if not (files := [path for path in folder.glob("*.mcap") if path.is_file() and path.stat().st_size]):
+        raise RoomError(f"{folder}: holds no .mcap file with anything in it.")
+    return max(files, key=lambda path: (path.name if FILE_NAME.fullmatch(path.name) else "", path.stat().st_mtime_ns))
 
 
 class Replay:
@@ -49,8 +53,8 @@ class Replay:
         with expecting(path, _WHAT), closing(self._messages({HEAD_TOPIC, STEP_TOPIC})) as messages:
             topic, head = next(messages, ("", None))
             if head is None or topic != HEAD_TOPIC:
-                raise RoomError(f"{path}: is not {_WHAT}, or was cut off before its first map.")
-            self._head = json.loads(head.data)
+                raise RoomError(f"{path}: is not {_WHAT}, or is cut off or damaged before its first map.")
+            self._head = _parsed(head.data)
             if self._head["format"] > VERSION:
                 raise RoomError(f"{path}: was made by Hullguard {self._head['hullguard']}. Upgrade to open it.")
             if compute and self._head.get("state_version") != STATE_VERSION:
@@ -89,12 +93,13 @@ class Replay:
         with expecting(self._path, _WHAT):
             for topic, message in self._messages({OBSERVATION_TOPIC, STEP_TOPIC, *cameras}):
                 if topic == OBSERVATION_TOPIC:
+                    message.camera = printable(message.camera)
                     observations[message.camera] = from_message(message)
                 elif topic in cameras:
                     if (picture := cv2.imdecode(message.data, cv2.IMREAD_COLOR_RGB)) is not None:
                         frames[topic] = Frame(cameras[topic], 0.0, picture)
                 else:
-                    inputs = json.loads(message.inputs)
+                    inputs = _parsed(message.inputs)
                     occupancy = _occupancy(message, inputs["valid_until_s"], self.room.grid)
                     robots = robots.reported(inputs["joints"], occupancy.time_s)
                     used, commands = (
@@ -106,24 +111,34 @@ class Replay:
     def _messages(self, topics: set[str]) -> Generator[tuple[str, Any], None, None]:
         kinds: dict[int, str] = {}
         channels: dict[int, Channel] = {}
-        with self._path.open("rb") as stream:
-            try:
-                for record in StreamReader(stream, validate_crcs=True).records:
-                    if isinstance(record, Schema):
-                        kinds[record.id] = record.name
-                    elif isinstance(record, Channel):
-                        channels[record.id] = record
-                    elif isinstance(record, Message) and (channel := channels[record.channel_id]).topic in topics:
-                        yield channel.topic, deserialize(record.data, kinds[channel.schema_id])
-            except (McapError, struct.error, ZstdError, ValueError):
-                if channels and HEAD_TOPIC not in topics:
-                    logging.getLogger("hullguard").warning(
-                        "%s: cut off or damaged. It is read up to there.", self._path
-                    )
+        try:
+            for record in read_records(self._path):
+                if isinstance(record, Schema):
+                    kinds[record.id] = record.name
+                elif isinstance(record, Channel):
+                    channels[record.id] = record
+                elif isinstance(record, Message) and (channel := channels[record.channel_id]).topic in topics:
+                    yield channel.topic, deserialize(record.data, kinds[channel.schema_id])
+        except DAMAGE:
+            if channels and HEAD_TOPIC not in topics:
+                logging.getLogger("hullguard").warning("%s: cut off or damaged. It is read up to there.", self._path)
+
+
+def _parsed(text: str) -> Any:
+    """Earlier releases took any name, and anyone may have made the file."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {printable(key): plain(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [plain(item) for item in value]
+        return printable(value) if isinstance(value, str) else value
+
+    return plain(json.loads(text))
 
 
 def _occupancy(step: Any, valid_until_s: float, grid: Grid) -> Occupancy:
-    record = json.loads(step.occupancy)
+    record = _parsed(step.occupancy)
     people, keep_out, blind = (
         np.unpackbits(bits, count=grid.size).view(bool).reshape(grid.shape)
         for bits in (step.people, step.keep_out, step.blind)

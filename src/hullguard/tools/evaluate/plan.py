@@ -1,5 +1,6 @@
 """From paths and options to the trials to run."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
@@ -31,7 +32,7 @@ class Plan:
 
     def trials(self) -> list[Trial]:
         """Loads every room first, so that bad input is refused before hours of work and not after."""
-        places = list({place.resolve(): place for path in self.paths for place in _places(path)}.values())
+        places = list({os.path.realpath(place): place for path in self.paths for place in _places(path)}.values())
         datasets = {
             spec: _named_apart([self._dataset(place, spec) for place in places]) for spec in self.sources or [""]
         }

@@ -2,6 +2,7 @@
 
 import math
 import zipfile
+from collections import deque
 from collections.abc import Iterator
 from itertools import islice, repeat
 from pathlib import Path
@@ -24,9 +25,9 @@ def room_dataset(room: Room, every: int) -> Dataset:
     if not (voxel_file.exists() or joint_file.exists()):
         raise RoomError(f"{folder}: has no truth.npz or joints.json to score against.")
     playback = Playback(room)
-    joints = _read_joints(joint_file) if joint_file.exists() else {}
+    joints = _read_joints(joint_file, playback.length) if joint_file.exists() else {}
     if voxel_file.exists():
-        next(_true_voxels(voxel_file, room, playback.length))
+        deque(_true_voxels(voxel_file, room, playback.length), 0)  # its checksum comes only at its end
 
     def samples() -> Iterator[tuple[FrameSet, Truth]]:
         voxels = _true_voxels(voxel_file, room, playback.length) if voxel_file.exists() else repeat(None)
@@ -52,14 +53,23 @@ def _true_voxels(path: Path, room: Room, length: int) -> Iterator[Ints]:
                     f"{path}: 'people' has the shape {shape}, but the room has {length} frame sets of "
                     f"{room.grid.shape} voxels. It must be [frames, x, y, z] in C order, on the room's grid."
                 )
-            for _ in range(length):
-                yield np.flatnonzero(np.frombuffer(file.read(room.grid.size * dtype.itemsize), dtype) > 0)
+            if dtype.kind not in "biuf":
+                raise RoomError(f"{path}: 'people' must hold booleans or numbers, not {dtype.name}.")
+            if archive.getinfo("people.npy").file_size - file.tell() != math.prod(shape) * dtype.itemsize:
+                raise RoomError(f"{path}: 'people' is shorter or longer than its shape {shape} says. Save it again.")
+            for number in range(length):
+                voxels = np.frombuffer(file.read(room.grid.size * dtype.itemsize), dtype, room.grid.size)
+                if not voxels.min() >= 0:
+                    raise RoomError(f"{path}: 'people' is negative or NaN in frame {number}. Empty space must be 0.")
+                yield np.flatnonzero(voxels)
 
 
-def _read_joints(path: Path) -> dict[int, Floats]:
+def _read_joints(path: Path, length: int) -> dict[int, Floats]:
     joints = {}
     with expecting(path, "frames of people's joints"):
         for number, people in read_json(path)["frames"].items():
+            if not 0 <= int(number) < length:
+                raise RoomError(f"{path}: has frame {number}, but the room's frame sets are 0 to {length - 1}.")
             points = np.array([joint for person in people for joint in person if joint] or np.empty((0, 3)), float)
             points = points.reshape(len(points), 3)
             joints[int(number)] = points[np.isfinite(points).all(axis=1)]

@@ -28,7 +28,10 @@ class Variant:
         vote = VoteSettings(
             min_cameras=self.min_cameras or None, dilate_2d_px=self.dilate_2d_px, dilate_3d_voxels=self.dilate_3d_voxels
         )
-        return replace(room, settings=room.settings.model_copy(update={"method": self.method, "vote": vote}))
+        keys: dict[str, object] = {"method": self.method, "vote": vote}
+        if self.method == "vote":  # it is only scored, and drives nothing
+            keys |= {"live": False, "ros": None, "modbus": None}
+        return replace(room, settings=room.settings.model_copy(update=keys))
 
 
 def sweep(methods: Sequence[str], cameras: int, radii_px: Sequence[int], radii_voxels: Sequence[int]) -> list[Variant]:
