@@ -13,6 +13,7 @@ from staging import CUBE
 
 from hullguard import HullguardError, Room
 from hullguard.cli import main
+from hullguard.cli.evaluation_session import room_keys
 from hullguard.cli.terminal import console
 from hullguard.errors import printable
 from hullguard.tools.evaluate.variants import Variant
@@ -70,7 +71,9 @@ WRONG = {
     "model: a path can't hold a NUL": 'silhouettes = "yolo:a\\u0000"',
     "thousands of digits": f"voxel_m = {'9' * 5000}",
     "voxel_m: is too large": f"voxel_m = 0x{'f' * 5000}",
-    "position_m.0.: should be less than": 'obstacles = [{mesh = "r.urdf", position_m = [1e308, 0, 0]}]',
+    "position_m.0.: is too large": 'obstacles = [{mesh = "r.urdf", position_m = [1e308, 0, 0]}]',
+    "valid_s: should be less than or equal to 2": "valid_s = 3",
+    "limit of 30,000 lines": "a.b.c = 1\n" * 100_000,
     "nested too deeply": f"zones = {'[' * 5000}",
     "line 2 has a dotted key over the limit": "\n" + "a." * 20_000 + "a = 1",
     "dotted key over the limit": "[" + '\'a\' . "b\\"".' * 20_000 + "a]",
@@ -116,6 +119,11 @@ def test_an_overlong_argument_gives_one_line(arguments, monkeypatch, caplog):
     monkeypatch.setattr(sys, "argv", ["hullguard", *arguments])
     with pytest.raises(SystemExit, match=r"^error: .* too long.*\.$"):
         main()
+
+
+def test_an_unknown_key_to_set_is_named():
+    with pytest.raises(HullguardError, match="--set: unknown key 'path'"):
+        room_keys(["path=1"])
 
 
 @pytest.mark.parametrize(

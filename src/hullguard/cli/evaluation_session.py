@@ -13,6 +13,8 @@ from hullguard.core.compute import core_count, machine
 from hullguard.core.files import parse_toml
 from hullguard.core.paths import refuse_to_overwrite, whole_file
 from hullguard.errors import HullguardError, printable
+from hullguard.room.settings import RoomSettings
+from hullguard.room.validation import validate
 from hullguard.tools.evaluate.cache import Store, fingerprint
 from hullguard.tools.evaluate.plan import Plan
 from hullguard.tools.evaluate.report.page import report_page
@@ -29,7 +31,10 @@ def whole_numbers(text: str, option: str, most: int) -> tuple[int, ...]:
 
 
 def room_keys(assignments: list[str]) -> dict[str, Any]:
-    return parse_toml("\n".join(assignments), "--set takes lines of a room file, such as voxel_m=0.1")
+    keys = parse_toml("\n".join(assignments), "--set takes lines of a room file, such as voxel_m=0.1")
+    # An unknown key is named here, before it can be taken for an argument of `Room.load`.
+    validate(RoomSettings, dict.fromkeys(keys.keys() - RoomSettings.model_fields), Path("--set"))
+    return keys
 
 
 def run_evaluation(plan: Plan, out: Path, jobs: int | None, as_json: bool, overwrite: bool) -> None:

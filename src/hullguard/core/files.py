@@ -11,6 +11,7 @@ from typing import Any
 from hullguard.errors import HullguardError, RoomError
 
 MAX_TEXT_BYTES = 64 * 2**20
+MAX_TOML_LINES = 30_000
 MAX_KEY_PARTS = 16  # tomllib's time and memory grow with the square of this
 _DOTTED_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}""")
 _TOML_TRAPS = {
@@ -41,6 +42,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def parse_toml(text: str, source: Path | str) -> dict[str, Any]:
+    if text.count("\n") > MAX_TOML_LINES:
+        raise RoomError(f"{source}: longer than the limit of {MAX_TOML_LINES:,} lines. Is it the right file?")
     if found := _DOTTED_KEY.search(text):
         line = text.count("\n", 0, found.start()) + 1
         raise RoomError(f"{source}: line {line} has a dotted key over the limit of {MAX_KEY_PARTS} parts.")

@@ -1,6 +1,7 @@
 """Turns parsed files into typed values, with messages that say what to mend."""
 
 import difflib
+import math
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -114,7 +115,8 @@ def _describe(problem: ErrorDetails, where: str) -> str:
     place = where + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
     message = _WORDING.get(problem["type"], "").format_map(problem.get("ctx", {}))
     message = message or problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    if problem["type"] == "float_type" and type(problem["input"]) is int:
+    huge = isinstance(given := problem["input"], int | float) and MAX_NUMBER < abs(given) < math.inf
+    if huge or "int_max_str_digits" in message:
         message = "is too large a number"
     message = message if message.endswith("?") else f"{message}."
     return f"{place.lstrip('.')}: {message}" if place else message
