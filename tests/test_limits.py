@@ -97,7 +97,7 @@ def test_a_room_file_past_a_limit_is_refused_at_once(folder, message):
 
 @pytest.mark.parametrize("path", [LONG, "a\0b", "/dev/zero"])
 def test_a_path_that_can_be_no_room_is_refused(path):
-    with pytest.raises(HullguardError, match=r"can't be read as a room|larger than the limit"):
+    with pytest.raises(HullguardError, match=r"too long|can't be read as a room|larger than the limit"):
         Room.load(path)
 
 

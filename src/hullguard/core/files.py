@@ -80,6 +80,8 @@ def expecting(path: Path, what: str) -> Iterator[None]:
     except HullguardError:
         raise
     except Exception as error:  # decoders raise anything at a flipped bit
+        if isinstance(error, OSError) and error.filename is not None:
+            raise RoomError(f"{error.filename}: {error.strerror}.") from None
         cause = _cause(error)
         if cause == str(error):
             cause = f"it is damaged, or holds something else ({cause[:300] or type(error).__name__})"
@@ -93,4 +95,4 @@ def _cause(error: Exception) -> str:
         return "it is nested too deeply"
     if "set_int_max_str_digits" in str(error):
         return "a number in it has thousands of digits"
-    return getattr(error, "strerror", None) or str(error)
+    return str(error)
