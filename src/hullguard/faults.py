@@ -1,6 +1,6 @@
 """Everything that can go wrong while running, by name, with its consequence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 
 
@@ -18,10 +18,14 @@ class FaultKind(StrEnum):
     DISAGREES = "disagrees"
     MOVED = "moved"
     SWAPPED = "swapped"
+    MISCALIBRATED = "miscalibrated"
+    UNVERIFIED = "unverified"
     LOW_COVERAGE = "low_coverage"
     NO_EMPTY_VIEW = "no_empty_view"
     STALE_JOINTS = "stale_joints"
+    ROBOT_MISMATCH = "robot_mismatch"
     PERSON_LOST = "person_lost"
+    NOT_LIVE = "not_live"
     HUNG = "hung"
     CRASHED = "crashed"
     ENDED = "ended"
@@ -56,11 +60,19 @@ RESPONSES = {
     FaultKind.DISAGREES: Response(Consequence.BLIND, "Check its calibration, and declare what hides its view."),
     FaultKind.MOVED: Response(Consequence.STOP_UNTIL_RESET, "Turn it back or calibrate it again, then reset."),
     FaultKind.SWAPPED: Response(Consequence.STOP_UNTIL_RESET, "Check which stream is whose, then reset."),
+    FaultKind.MISCALIBRATED: Response(
+        Consequence.STOP, "Run `hullguard check`, and mend the streams or the calibration."
+    ),
+    FaultKind.UNVERIFIED: Response(Consequence.STOP, "Walk slowly through the room, where the cameras see you."),
     FaultKind.LOW_COVERAGE: Response(Consequence.STOP, "Mend the cameras that are at fault."),
     FaultKind.NO_EMPTY_VIEW: Response(
         Consequence.STOP, "See that nobody is in the room, then confirm that it is empty."
     ),
     FaultKind.STALE_JOINTS: Response(Consequence.STOP, "Send every joint, in radians and metres, with every map."),
+    FaultKind.ROBOT_MISMATCH: Response(
+        Consequence.STOP_UNTIL_RESET, "Check its base, its model and its joint values, then reset."
+    ),
+    FaultKind.NOT_LIVE: Response(Consequence.STOP, "To let a recording drive a simulated robot, add --drive."),
     FaultKind.PERSON_LOST: Response(Consequence.STOP_UNTIL_RESET, "Look for them. If the stop stays, reset."),
     FaultKind.HUNG: Response(Consequence.STOP, "Check the load on this computer."),
     FaultKind.CRASHED: Response(Consequence.STOP, "Read the log."),
@@ -73,10 +85,17 @@ class Fault:
     kind: FaultKind
     camera: str | None = None
     robot: str | None = None
+    detail: str = field(default="", compare=False)  # what was found, in a sentence
 
     @property
     def response(self) -> Response:
         return RESPONSES[self.kind]
+
+    @property
+    def advice(self) -> str:
+        """A camera whose footage has ended has no cable to check."""
+        ended = self.kind is FaultKind.SILENT and self.detail
+        return ended or f"{self.detail} {self.response.advice}".lstrip()
 
     @property
     def stops(self) -> bool:

@@ -11,28 +11,34 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hullguard.core.arrays import Floats, Picture, as_point
+from hullguard.core.clock import LiveClock
 from hullguard.core.commands import Accept, Attach, Command, ConfirmEmpty, Detach, Interrupt, Reset
 from hullguard.core.observation import Frame, Observation
 from hullguard.errors import HullguardError
 from hullguard.faults import Fault, FaultKind
+from hullguard.geometry.distance import column_boxes
+from hullguard.mapping.consistency import Consistency, ConsistencyState
 from hullguard.mapping.fusion import Fusion, FusionState
 from hullguard.mapping.map import Map, MapInput
 from hullguard.mapping.vote import Vote
 from hullguard.occupancy import Occupancy, is_trustworthy
 from hullguard.perception.health.monitor import CameraState, Monitor
+from hullguard.perception.health.store import VerifiedFiles
 from hullguard.perception.observer import Observer, check_mask
 from hullguard.perception.parameters import CONFIRMATION_WAIT_S
 from hullguard.perception.regions import Confirmation, RegionsOfInterest
+from hullguard.perception.robot_pixels import without_robot_levels
 from hullguard.perception.silhouettes import Segmenter
 from hullguard.room.robot_states import Joints, RobotStates
 from hullguard.room.room import Room
 from hullguard.safety.decision import SafetyState, decide
 from hullguard.safety.patient import zone_box_m
-from hullguard.safety.reach import short_bounds
+from hullguard.safety.reach import short_bounds, unguarded
 from hullguard.safety.verdict import Action, Verdict
 from hullguard.safety.zones import zone_voxels
 
 log = logging.getLogger("hullguard")
+Clock = Callable[[], float]
 
 PERSON_WITNESS_ALONE = (
     "There is no view of the empty room, so the person network works alone, and may miss someone who is covered. "
@@ -49,6 +55,7 @@ class GuardState:
     robots: RobotStates
     cameras: tuple[CameraState, ...]
     fusion: FusionState | None  # the paper's vote remembers nothing
+    consistency: ConsistencyState | None
     safety: SafetyState
     regions: RegionsOfInterest | None
     faults: tuple[Fault, ...]
@@ -65,16 +72,20 @@ class Guard:
         self,
         room: Room,
         segmenter: Segmenter | None = None,
-        clock: Callable[[], float] | None = None,
+        clock: Clock | None = None,
         observes: bool = True,
     ) -> None:
-        """With a `clock` on the room's time, each map knows when it has gone stale. A guard that is only ever handed
-        observations need not load a network: `observes=False`."""
+        """A live room's map goes stale by the `clock`, or else by the time that has passed since it was asked for. A
+        guard that is only ever handed observations need not load a network: `observes=False`."""
         self.room, self._clock, self._zones = room, clock, zone_voxels(room)
         self._observer = Observer(room, segmenter) if observes else None
         self._fusion = Fusion(room) if room.settings.method == "fusion" else None
         self._method = self._fusion or Vote(room)
         self._monitor = Monitor(room, self._method.min_cameras)
+        self._verified = VerifiedFiles(room)
+        self._consistency = Consistency(room, self._fusion.views, self._verified.names) if self._fusion else None
+        ways_in = unguarded(room, self._method.entrances)
+        self._ways_in = column_boxes(ways_in, room.grid.origin_m, room.grid.voxel_m) if room.live else None
         self.robots = RobotStates.unreported(room.robots)
         self._safety = SafetyState()
         self.regions: RegionsOfInterest | None = None
@@ -103,8 +114,16 @@ class Guard:
     @property
     def state(self) -> GuardState:
         fusion = self._fusion.state if self._fusion else None
+        consistency = self._consistency.state if self._consistency else None
         return GuardState(
-            self.robots, self._monitor.state, fusion, self._safety, self.regions, self._faults, self._carrier_zones_m
+            self.robots,
+            self._monitor.state,
+            fusion,
+            consistency,
+            self._safety,
+            self.regions,
+            self._faults,
+            self._carrier_zones_m,
         )
 
     def restore(self, state: GuardState) -> None:
@@ -114,11 +133,14 @@ class Guard:
         self.regions, self._faults, self._carrier_zones_m = state.regions, state.faults, state.carrier_zones_m
         if self._fusion and state.fusion:
             self._fusion.state = state.fusion
+        if self._consistency and state.consistency:
+            self._consistency.state = state.consistency
 
     def update(self, pictures: Mapping[str, Picture | None], time_s: float, joints: Joints | None = None) -> Occupancy:
         """Map uint8 RGB pictures, given by camera name and taken at `time_s`. A camera without a picture is blind."""
         frames = [Frame(name, time_s, picture) for name, picture in pictures.items() if picture is not None]
-        return self.step(self.observe(frames, joints), joints or {}, time_s)
+        clock = self._clock_from(time_s)
+        return replace(self.step(self.observe(frames, joints), joints or {}, time_s), _clock=clock)
 
     def observe(self, frames: Sequence[Frame], joints: Joints | None = None) -> list[Observation]:
         """Judge each picture by both witnesses."""
@@ -135,12 +157,18 @@ class Guard:
                 fusion.views[seen.camera].evidence(seen, robots.mesh)
 
         regions = self.regions or RegionsOfInterest(time_s, robots=robots.mesh)
-        return self._observer.observe(frames, regions, robots.mesh, precompute)
+        made = self._observer.observe(frames, regions, robots.mesh, precompute)
+        return (
+            [self._backgrounds.models[seen.camera].with_robot_levels(seen, robots.mesh) for seen in made]
+            if self._backgrounds
+            else made
+        )
 
     def step(self, observations: Iterable[Observation], robot_states: Joints, now_s: float) -> Occupancy:
-        """Map observations. Reads no clock and no file, so the same calls give the same maps."""
+        """Map observations. No clock and no file has a say, so the same calls give the same maps."""
         if not math.isfinite(now_s):
             raise HullguardError(f"The time must be a finite number of seconds, not {now_s}.")
+        clock = self._clock_from(now_s)
         views = self._monitor.judge(self._by_camera(observations), now_s, self.regions)
         self.robots = self.robots.reported(robot_states, now_s)
         # A confirmation is the cure for a light that the cameras do not know.
@@ -152,7 +180,7 @@ class Guard:
         stale = self.robots.stale(now_s)
         instant = MapInput(
             time_s=now_s,
-            observations=views.usable,
+            observations=[seen and without_robot_levels(seen) for seen in views.usable],
             robots=self.robots.mesh,
             unposed_m=[self.robots.robot(name).swept_box_m for name in stale],
             robot_insides_m=self.robots.insides_m(without=stale),
@@ -160,24 +188,37 @@ class Guard:
             accepted=[command.object_id for command in self.last_commands if isinstance(command, Accept)],
         )
         found = self._method.map(instant, self.room.walking_m_per_s * views.skew_s)
-        noticed = [*views.faults, *(Fault(FaultKind.STALE_JOINTS, robot=name) for name in stale)]
+        noticed = [*views.faults]
+        noticed += [
+            Fault(FaultKind.STALE_JOINTS, robot=name, detail=self.robots.why_stale(name, now_s)) for name in stale
+        ]
+        if self._consistency:
+            noticed += self._consistency.faults(views.timely, self.robots, found.objects, now_s)
+            self._verified.save(self._consistency.state.calibration.verified)
         noticed += self._empty_view_faults([seen for seen in views.usable if seen], instant.confirmed_s is not None)
         self._safety, verdicts = decide(
-            self._safety, found, self.robots, now_s, room=self.room, faults=noticed, captured_s=views.newest_s
+            self._safety,
+            found,
+            self.robots,
+            now_s,
+            room=self.room,
+            faults=noticed,
+            captured_s=views.newest_s,
+            ways_in=self._ways_in,
         )
         faults = tuple(dict.fromkeys([*noticed, *self._safety.held]))
         if not self.room.settings.stills:
             self._feed_back(found.regions, is_trustworthy(faults), posed=not stale)
         self._log_changes(faults, list(found.findings))
         self._ids = [its.id for its in found.objects] + [its.id for its in found.persons]
-        return self._occupancy(found, faults, verdicts, now_s)
+        return self._occupancy(found, faults, verdicts, now_s, clock)
 
     def halted(self, kind: FaultKind, now_s: float) -> Occupancy:
         """What stands in for a map that could not be made: everything is `keep_out`, and every robot stops."""
         fault, until_s = Fault(kind), now_s + self.room.settings.valid_s
         verdicts = {robot.name: Verdict(Action.STOP, 0.0, str(fault), until_s) for robot in self.room.robots}
         self.command(Interrupt())
-        return self._occupancy(Map.of_nothing_known(self.room.grid, now_s), (fault,), verdicts, now_s)
+        return self._occupancy(Map.of_nothing_known(self.room.grid, now_s), (fault,), verdicts, now_s, self._clock)
 
     def reset(self) -> None:
         """Release the stops that are held. One whose cause is still there returns at once."""
@@ -299,8 +340,11 @@ class Guard:
                     fusion.carry(self.room.grid.voxels_in(*earlier_m), steps)
                     self._carrier_zones_m[config.name] = zone_m + (earlier_m - zone_m).mean(axis=0) + steps * voxel_m
 
+    def _clock_from(self, now_s: float) -> Clock | None:
+        return self._clock or (LiveClock(now_s) if self.room.live else None)
+
     def _occupancy(
-        self, found: Map, faults: tuple[Fault, ...], verdicts: dict[str, Verdict], now_s: float
+        self, found: Map, faults: tuple[Fault, ...], verdicts: dict[str, Verdict], now_s: float, clock: Clock | None
     ) -> Occupancy:
         zones = {name: bool(zone & found.keep_out) or not is_trustworthy(faults) for name, zone in self._zones.items()}
         return Occupancy(
@@ -317,7 +361,7 @@ class Guard:
             verdicts=MappingProxyType(verdicts),
             zones=MappingProxyType(zones),
             _surfaces={name: self.robots.surface(name) for name in self.robots.robots},
-            _clock=self._clock,
+            _clock=clock,
         )
 
     def _log_changes(self, faults: tuple[Fault, ...], findings: list[str]) -> None:
@@ -326,7 +370,7 @@ class Guard:
                 log.warning("Warning: %s", finding)
         for fault in faults:
             if fault not in self._faults:
-                log.warning("Fault began: %s. %s", fault, fault.response.advice)
+                log.warning("Fault began: %s. %s", fault, fault.advice)
         for fault in self._faults:
             if fault not in faults:
                 log.info("Fault ended: %s.", fault)

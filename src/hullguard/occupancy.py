@@ -19,6 +19,7 @@ from hullguard.safety import queries
 from hullguard.safety.verdict import Verdict
 
 _UNTRUSTWORTHY = {FaultKind.LOW_COVERAGE, FaultKind.MOVED, FaultKind.SWAPPED, *HALTS}
+_UNTRUSTWORTHY |= {FaultKind.MISCALIBRATED, FaultKind.NOT_LIVE}
 
 
 def is_trustworthy(faults: Sequence[Fault]) -> bool:
@@ -75,9 +76,8 @@ class Occupancy:
         """Whether a robot that moves straight between joint values keeps `margin_m` from `keep_out`, as it is now."""
         if robot not in self._surfaces:
             raise HullguardError(f"The room has no robot {robot!r}. It has: {', '.join(self._surfaces) or 'none'}.")
-        return queries.stays_clear(
-            self._surfaces[robot], waypoints, margin_m, self._column_boxes, self.grid
-        ) and self.is_fresh(now_s)
+        clear = queries.stays_clear(self._surfaces[robot], waypoints, margin_m, self._column_boxes, self.grid)
+        return clear and self.is_fresh(now_s) and Fault(FaultKind.ROBOT_MISMATCH, robot=robot) not in self.faults
 
     @cached_property
     def _kept(self) -> Voxels:

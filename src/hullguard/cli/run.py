@@ -31,6 +31,7 @@ def run(
     video: Video = None,
     maps: Maps = None,
     record: Annotated[Path | None, Option(metavar="FOLDER", help="Record to MCAP files, without pictures.")] = None,
+    drive: Annotated[bool, Option("--drive", help="Send a recording's verdicts to ROS and Modbus, not stop.")] = False,
     overwrite: Overwrite = False,
     frames: Frames = None,
     view: View = False,
@@ -63,7 +64,7 @@ def run(
         raise HullguardError(
             "--min-cameras, --dilate-2d and --dilate-3d belong to the paper's method: add --method vote."
         )
-    run_session(loaded, Outputs(json, video, maps, overwrite, viewing), frames)
+    run_session(loaded, Outputs(json, video, maps, overwrite, viewing, drive), frames)
 
 
 def demo(

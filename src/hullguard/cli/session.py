@@ -71,6 +71,7 @@ class Outputs:
     maps: Path | None
     overwrite: bool
     view: ViewOptions | None = None
+    drive: bool = False
 
 
 def run_session(room: Room, outputs: Outputs, limit: int | None) -> None:
@@ -79,7 +80,7 @@ def run_session(room: Room, outputs: Outputs, limit: int | None) -> None:
         stack.enter_context(log_shown(room.live))
         feeds = stack.enter_context(_viewer(room, outputs.view, live=room.streams))
         with console.status("Starting. The first start compiles, and takes longer."):
-            runner = Runner(room)
+            runner = Runner(room, drive=outputs.drive)
         writers = _writers(room, runner.source.period_s, outputs)
         if room.streams:
             writers = [InBackground(writer, runner.source.period_s) for writer in writers]

@@ -4,13 +4,16 @@ import logging
 import os
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
+from hullguard.faults import Fault, FaultKind
 from hullguard.io.cycle import Cycle
 from hullguard.room.robot_states import Joints
 from hullguard.room.room import Room
 from hullguard.room.ros_settings import RosSettings
+from hullguard.safety.verdict import Action, Verdict
 
 if TYPE_CHECKING:
     from hullguard.io.recording.recorder import Recorder
@@ -27,8 +30,9 @@ class Link(Protocol):
 class Links:
     """Each library is imported only by a room that uses it."""
 
-    def __init__(self, room: Room, clock: Callable[[], float]) -> None:
-        self._room, self._clock, self._stack = room, clock, ExitStack()
+    def __init__(self, room: Room, clock: Callable[[], float], drives: bool = True) -> None:
+        """Unless it `drives`, the robots' links are told to stop, whatever the map says."""
+        self._room, self._clock, self._stack, self._drives = room, clock, ExitStack(), drives
         self._outputs: list[Link] = []
         self._failed: set[int] = set()
         self.recorder: Recorder | None = None
@@ -45,7 +49,7 @@ class Links:
         if topics := {robot.name: robot.joint_topic for robot in settings.robots if robot.joint_topic}:
             from hullguard.io.ros.inputs import RosJoints
 
-            self.joints = RosJoints(self.bus, topics, self._clock)
+            self.joints = RosJoints(self.bus, topics, self._clock, room.robots)
         if settings.modbus:
             from hullguard.io.modbus import ModbusLink
 
@@ -67,7 +71,7 @@ class Links:
     def offer(self, cycle: Cycle) -> None:
         for number, link in enumerate(self._outputs):
             try:
-                link.offer(cycle)
+                link.offer(cycle if self._drives or link is self.recorder else _stopped(cycle))
             except Exception:  # the others must still hear of it; this one's consumer sees its verdicts expire
                 if number not in self._failed:
                     self._failed.add(number)
@@ -79,3 +83,10 @@ class Links:
 
     def _add(self, link: Link) -> None:
         self._outputs.append(self._stack.enter_context(closing(link)))
+
+
+def _stopped(cycle: Cycle) -> Cycle:
+    made, fault = cycle.occupancy, Fault(FaultKind.NOT_LIVE)
+    verdicts = {name: Verdict(Action.STOP, 0.0, str(fault), its.valid_until_s) for name, its in made.verdicts.items()}
+    zones = dict.fromkeys(made.zones, True)
+    return replace(cycle, occupancy=replace(made, faults=(*made.faults, fault), verdicts=verdicts, zones=zones))

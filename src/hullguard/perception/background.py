@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from hullguard.core.arrays import Bools, Mask, Picture
-from hullguard.core.observation import AS_LEARNT, NO_EMPTY_VIEW, UNKNOWN, Frame
+from hullguard.core.observation import AS_LEARNT, NO_EMPTY_VIEW, UNKNOWN, Frame, Observation
 from hullguard.faults import FaultKind
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.resize import resized
@@ -20,6 +20,7 @@ from hullguard.perception.empty_view import EmptyView
 from hullguard.perception.footprints import Footprints
 from hullguard.perception.lightings import Lightings
 from hullguard.perception.regions import Confirmation, RegionsOfInterest
+from hullguard.perception.robot_pixels import ROBOT_MISSING, RobotPixels
 from hullguard.room.camera import Camera
 from hullguard.room.coverage import mask_size
 from hullguard.room.room import Room
@@ -63,6 +64,7 @@ class BackgroundModel:
             )
         self.lightings, self.confirmed = Lightings(self.size_wh, *stored or ([],)), bool(stored and stored[0])
         self._robots: deque[tuple[float, Mask]] = deque()
+        self._robot_judge, self._missing = RobotPixels(), np.zeros(self.size_wh[::-1], bool)
         self._latest: Sample | None = None  # the last healthy picture
         self._waiting: tuple[Sample, Voxels] | None = None  # a picture, and all that was occupied since before it
         self._last_learnt: Picture | None = None
@@ -122,6 +124,21 @@ class BackgroundModel:
             unproved |= (by_light & (changed >= parameters.MIN_CHANGE_LEVEL)) > (near | _solid(changed))
         changed[unproved | _fringes(changed, compared)] = unjudged
         return Sample(frame.capture_time_s, small, changed, shown, np.zeros_like(changed), borrowed > 0, doubtful)
+
+    def with_robot_levels(self, seen: Observation, robots: Mesh) -> Observation:
+        """Says in the latest picture's observation whether the robots show where they must."""
+        sample = self._latest
+        if not (len(robots.faces) and sample and sample.time_s == seen.capture_time_s and seen.changed is not None):
+            return seen
+        must = self._footprints.of_robots(robots) > (sample.person >= parameters.SURE_LEVEL)
+        for _, pixels in self._robots:  # whenever the picture was taken
+            must &= pixels > 0
+        levels = self._robot_judge.levels(
+            EmptyView(sample.picture, must.view(np.uint8)), self.view, robots, sample.time_s
+        )
+        levels *= seen.changed <= UNKNOWN
+        self._missing = levels == ROBOT_MISSING
+        return replace(seen, changed=cv2.max(seen.changed, levels))
 
     def _matched(self, now: EmptyView) -> tuple[Mask, Mask, Mask, bool]:
         """The marks, the pixels compared, those of them for which the view of another light had to serve, and whether
@@ -186,7 +203,9 @@ class BackgroundModel:
             differs = (sample.changed >= parameters.FAINT_LEVEL) > (self._by_light & sample.borrowed)
             differs |= self.view.unlike(sample.picture)  # the network may miss what has gone
             stale = cv2.dilate(differs.view(np.uint8), _MARGIN, iterations=2) & free
-            self.lightings.confirm(self.view.replaced(sample.picture, free), stale)
+            # The view may hold a robot that stood elsewhere than was thought when it was taken.
+            kept = self.view.replaced(sample.picture, free).without(self._missing.view(np.uint8))
+            self.lightings.confirm(kept, stale)
             self._changed_s, self._by_light = -math.inf, np.zeros_like(self._by_light)  # all that shows from now is new
             self._save(confirmation.time_s)
 

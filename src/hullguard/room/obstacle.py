@@ -23,6 +23,7 @@ class Obstacle:
     kind: ObstacleKind
     mesh: Mesh  # in the room's frame
     movable: bool = False
+    guarded: bool = False  # a door that stops the robots by other means when it opens
 
     @property
     def hides(self) -> bool:
@@ -51,7 +52,7 @@ def load_obstacles(listed: Sequence[ObstacleSettings], grid: Grid, path: Path) -
 def load_obstacle(settings: ObstacleSettings, grid: Grid) -> Obstacle:
     pose = pose_matrix(settings.position_m, settings.rpy_deg)
     if settings.box_m:
-        return Obstacle(settings.kind, Mesh.box(*settings.box_m).moved(pose), settings.movable)
+        return Obstacle(settings.kind, Mesh.box(*settings.box_m).moved(pose), settings.movable, settings.guarded)
     assert settings.mesh is not None
     path, mesh = settings.mesh, read_mesh(settings.mesh)
     mesh = Mesh(mesh.vertices * METRES[settings.unit], mesh.faces)
@@ -72,4 +73,4 @@ def load_obstacle(settings: ObstacleSettings, grid: Grid) -> Obstacle:
     low, high = placed[up].bounds
     if (low > grid.bounds_m[1] + 20).any() or (high < grid.bounds_m[0] - 20).any():
         raise RoomError(f"{path}: lies more than 20 m from the room. Check its unit and position_m.")
-    return Obstacle(settings.kind, placed[up].simplified(_DETAIL_M), settings.movable)
+    return Obstacle(settings.kind, placed[up].simplified(_DETAIL_M), settings.movable, settings.guarded)

@@ -142,6 +142,8 @@ class Room:
                 f'{self.path}: method = "vote" forgets anyone whom the cameras miss, so it can\'t be used with live '
                 'cameras, [ros] or [modbus]. Use the default, "fusion", or vote on recorded footage without a link.'
             )
+        if self.live and (virtual := [robot.name for robot in self.settings.robots if robot.virtual]):
+            raise RoomError(f"{self.path}: {virtual[0]!r} is virtual, which only a robot in recorded footage can be.")
         named: dict[str, Sequence[Any]] = {"camera": self.cameras, "zone": self.settings.zones, "robot": self.robots}
         named["link"] = tuple(link for robot in self.robots for link in robot.links)
         named["joint"] = tuple(joint for robot in self.robots for joint in robot.joints)

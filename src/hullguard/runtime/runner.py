@@ -11,7 +11,7 @@ from hullguard.core.clock import LiveClock
 from hullguard.core.latest import LatestValue
 from hullguard.core.observation import Frame, Observation
 from hullguard.errors import HullguardError
-from hullguard.faults import FaultKind
+from hullguard.faults import Fault, FaultKind
 from hullguard.geometry.mesh import Mesh
 from hullguard.guard import Guard
 from hullguard.io.codec import encode
@@ -32,14 +32,21 @@ _log = logging.getLogger("hullguard")
 
 
 class Runner:
-    """`joints` returns the newest joint values. Whatever it returns counts as measured now."""
+    """`joints` returns the newest joint values. Without a stamp, they count as measured now. Only with `drive` do a
+    recording's verdicts reach the robots' links."""
 
     def __init__(
-        self, room: Room, segmenter: Segmenter | None = None, joints: Callable[[], Joints] | None = None
+        self,
+        room: Room,
+        segmenter: Segmenter | None = None,
+        joints: Callable[[], Joints] | None = None,
+        drive: bool = False,
     ) -> None:
         self._room, self._own_joints = room, joints or dict
         self.clock = LiveClock()
-        self._links = Links(room, self.clock)
+        self._links = Links(room, self.clock, drives=drive or room.streams)
+        if (room.settings.ros or room.settings.modbus) and not (drive or room.streams):
+            _log.warning("This is a recording, so its links send stop. %s", Fault(FaultKind.NOT_LIVE).advice)
         self.source = LiveCameras(room, self.clock, lambda: self._links.bus) if room.streams else Playback(room)
         local = not all(camera.remote for camera in room.settings.cameras.values())
         self.guard = Guard(room, segmenter, self.clock if room.streams else None, observes=local)
@@ -143,10 +150,10 @@ class Runner:
 
 
 def run(
-    room: Room, segmenter: Segmenter | None = None, joints: Callable[[], Joints] | None = None
+    room: Room, segmenter: Segmenter | None = None, joints: Callable[[], Joints] | None = None, drive: bool = False
 ) -> Iterator[Occupancy]:
     """The map of every frame set of a recording, or the newest map of a live room for as long as it is asked."""
-    runner = Runner(room, segmenter, joints)
+    runner = Runner(room, segmenter, joints, drive)
 
     def maps() -> Iterator[Occupancy]:
         with closing(iter(runner)) as cycles:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from hullguard.core.arrays import Floats
 from hullguard.faults import Consequence, Fault, FaultKind
 from hullguard.mapping.map import Map
 from hullguard.room.robot_states import RobotStates
@@ -42,8 +43,10 @@ def decide(
     room: Room,
     faults: Sequence[Fault],
     captured_s: float,
+    ways_in: Floats | None = None,
 ) -> tuple[SafetyState, dict[str, Verdict]]:
-    """`faults` are those of this instant, and `captured_s` is when the map's newest picture was taken."""
+    """`faults` are those of this instant, and `captured_s` is when the map's newest picture was taken. `ways_in` are
+    boxes that limit the speed as a person would."""
     stills, until_s = room.settings.stills, now_s + room.settings.valid_s
     latching = [fault for fault in faults if fault.response.consequence is Consequence.STOP_UNTIL_RESET and not stills]
     held, governors, poses, verdicts = dict.fromkeys([*state.held, *latching]), {}, dict(state.poses), {}
@@ -54,8 +57,13 @@ def decide(
         if robots.known(name):
             # The map's age counts here and only here; so does the time for which this verdict will be obeyed.
             delay_s = until_s - min(captured_s, robots.reported_s(name)) + room.link_delay_s
-            judged = SpeedLimits(room, config, found, robots, state.poses.get(name), delay_s=delay_s, now_s=now_s)
-            limits, poses[name] = judged.all(), Pose(now_s, robots.values[name])
+            earlier, pose = poses.get(name), Pose(min(robots.latest_s(name), now_s), robots.values[name])
+            if earlier and not stills:
+                pose = earlier.followed_by(pose.time_s, pose.values, robots.surface(name))
+            judged = SpeedLimits(
+                room, config, found, robots, earlier, delay_s=delay_s, measured_m_per_s=pose.speed_m_per_s
+            )
+            limits, poses[name] = judged.all(ways_in), pose
             if limits[0].scale == 0:
                 lost[name] = sorted({*lost[name], *judged.stopped_for_the_lost()})
         if lost[name]:
@@ -72,7 +80,7 @@ def decide(
 
 def _verdict(scale: float, limits: Sequence[Limit], stops: Sequence[Fault], until_s: float) -> Verdict:
     tightest = min(limits, key=lambda limit: limit.scale)
-    nearest = min(limits, key=lambda limit: limit.clearance.distance_m)
+    nearest = min((limit for limit in limits if limit.in_keep_out), key=lambda limit: limit.clearance.distance_m)
     action = Action.STOP if scale == 0 else Action.RUN if scale == 1 else Action.SLOW
     reason = "clear" if action is Action.RUN else tightest.reason
     if stops:

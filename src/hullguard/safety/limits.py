@@ -11,7 +11,7 @@ from hullguard.room.robot_states import RobotStates
 from hullguard.room.room import Room
 from hullguard.room.safety_settings import PatientMode
 from hullguard.room.settings import RobotSettings
-from hullguard.room.surface import Clearance
+from hullguard.room.surface import Clearance, SurfaceSamples
 from hullguard.safety import parameters
 from hullguard.safety.patient import Patient, find_patient, zone_box_m
 from hullguard.safety.separation import Separation
@@ -21,6 +21,13 @@ from hullguard.safety.separation import Separation
 class Pose:
     time_s: float
     values: Floats  # of the joints
+    speed_m_per_s: float = 0.0  # of its fastest point, since the pose before
+
+    def followed_by(self, time_s: float, values: Floats, surface: SurfaceSamples) -> "Pose":
+        """It stays as it is until the next is far enough from it to give a speed."""
+        if 0 <= (elapsed_s := time_s - self.time_s) < parameters.MIN_SPEED_INTERVAL_S:
+            return self
+        return Pose(time_s, values, surface.travel_m(self.values, values) / elapsed_s if elapsed_s > 0 else 0.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +39,7 @@ class Limit:
     separation_m: float
     reason: str
     retreat_scale: float = 0.0
+    in_keep_out: bool = True
 
 
 class SpeedLimits:
@@ -46,37 +54,26 @@ class SpeedLimits:
         earlier: Pose | None,
         *,
         delay_s: float,
-        now_s: float,
+        measured_m_per_s: float,
     ) -> None:
         self._grid, self._config, self._found, self._robots = room.grid, config, found, robots
         self._surface, self._values = robots.surface(config.name), robots.values[config.name]
         self._earlier, self._delay_s = earlier, delay_s
-        self._separation, self._full_m_per_s = (
-            Separation.of(config.separation, delay_s),
-            config.separation.speed_m_per_s,
-        )
-        if earlier and now_s - earlier.time_s >= parameters.MIN_SPEED_INTERVAL_S and not room.settings.stills:
-            # A robot that is faster than stated needs the separation of its real speed.
-            measured = self._surface.travel_m(earlier.values, self._values) / (now_s - earlier.time_s)
-            self._full_m_per_s = max(self._full_m_per_s, measured)
+        self._separation = Separation.of(config.separation, delay_s)
+        # A robot that is faster than stated needs the separation of its real speed.
+        self._full_m_per_s = max(config.separation.speed_m_per_s, measured_m_per_s)
         self._patient = None
         if config.patient_mode and robots.patient_enabled(config.name):
             zone_m = zone_box_m(config.patient_mode, self._surface.robot, self._values)
             self._patient = find_patient(found, zone_m, room.grid)
 
-    def all(self) -> list[Limit]:
-        """The limit for everyone but the patient comes first."""
+    def all(self, ways_in: Floats | None) -> list[Limit]:
+        """The limit for everyone but the patient comes first. Someone may stand unseen in the boxes `ways_in`."""
         keep_out, patient, mode = self._found.separated, self._patient, self._config.patient_mode
-        clearance = self._surface.clearance(
-            self._values, self._boxes(keep_out - patient.space if patient else keep_out)
-        )
-        usual = Limit(
-            scale=self._separation.speed_m_per_s(clearance.distance_m) / self._full_m_per_s,
-            clearance=clearance,
-            separation_m=self._separation.distance_m(self._full_m_per_s),
-            reason="someone is near",
-        )
+        usual = self._for(self._boxes(keep_out - patient.space if patient else keep_out), "someone is near")
         limits, terms = [usual], self._config.separation
+        if ways_in is not None and ways_in.size:
+            limits.append(replace(self._for(ways_in, "a door or an open side is near"), in_keep_out=False))
         if patient and mode:
             limits.append(self._for_patient(patient, mode, usual.separation_m))
         if self._found.still:
@@ -101,7 +98,10 @@ class SpeedLimits:
 
     def _for_objects(self, space: Voxels, margin_m: float, reason: str) -> Limit:
         separation = replace(self._separation, human_m_per_s=0.0, margin_m=margin_m)
-        clearance = self._surface.clearance(self._values, self._boxes(space))
+        return self._for(self._boxes(space), reason, separation)
+
+    def _for(self, boxes: Floats, reason: str, separation: Separation | None = None) -> Limit:
+        clearance, separation = self._surface.clearance(self._values, boxes), separation or self._separation
         return Limit(
             scale=separation.speed_m_per_s(clearance.distance_m) / self._full_m_per_s,
             clearance=clearance,

@@ -5,8 +5,11 @@
 # ISO 13855: over a gap of up to half a metre, a hand is faster than a walk. Safer: higher, both.
 HAND_M_PER_S = 2.0
 HAND_REACH_M = 0.5
-# A robot's speed is measured only between maps this far apart, since jitter would swamp less. Safer: lower.
+# A robot's speed is measured only between reports this far apart, since jitter would swamp less. Safer: lower.
 MIN_SPEED_INTERVAL_S = 0.02
+
+# Nobody comes in above this height. Safer: higher.
+WAY_IN_HEIGHT_M = 2.0
 
 # Objects
 

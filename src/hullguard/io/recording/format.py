@@ -11,19 +11,18 @@ from hullguard.room.settings import RoomSettings
 from hullguard.room.validation import validate
 
 VERSION = 2
-FILE_NAME = re.compile(
-    r"hullguard-[0-9]{8}T[0-9]{6}\.[0-9]{6}Z\.mcap"
-)  # of those that a guard has named, by their time
+# Of those that a guard has named, by their time.
+FILE_NAME = re.compile(r"hullguard-[0-9]{8}T[0-9]{6}\.[0-9]{6}Z\.mcap")
 HEAD_TOPIC, STEP_TOPIC, OBSERVATION_TOPIC = "/hullguard/head", "/hullguard/step", "/hullguard/observation"
 STEP = "hullguard_msgs/msg/Step"
 register(STEP, "string occupancy\nstring inputs\nuint8[] people\nuint8[] keep_out\nuint8[] blind\n")
 # All that `Guard.step` reads. Addresses, logins and paths are left out by not being listed.
 _SETTINGS: dict[str, Any] = {
     **dict.fromkeys(("voxel_m", "stills", "valid_s", "method", "zones", "fusion", "vote"), True),
-    **dict.fromkeys(("objects_as_persons", "manual_restart"), True),
+    **dict.fromkeys(("objects_as_persons", "manual_restart", "guarded_sides"), True),
     "silhouettes": {"confidence"},
     "cameras": {"__all__": {"fps", "ignore_px", "delay_s", "max_wait_s"}},
-    "robots": {"__all__": {"name", "separation", "patient_mode"}},
+    "robots": {"__all__": {"name", "separation", "patient_mode", "virtual"}},
 }
 
 

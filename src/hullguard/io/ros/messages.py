@@ -107,7 +107,7 @@ def diagnostics(occupancy: Occupancy, stamp_s: float, expired: bool = False) -> 
         shown = Verdict(Action.STOP, 0.0, "the verdict expired", verdict.valid_until_s) if expired else verdict
         values = {"action": shown.action, "speed_scale": shown.speed_scale, "distance_m": shown.distance_m}
         statuses.append(_status(f"robot {robot}", _OK if shown.action is Action.RUN else _WARN, shown.reason, values))
-    statuses += [_status(str(fault), _level(fault), fault.response.advice, {}) for fault in occupancy.faults]
+    statuses += [_status(str(fault), _level(fault), fault.advice, {}) for fault in occupancy.faults]
     return new(DIAGNOSTICS, header=header(stamp_s, ""), status=statuses)
 
 

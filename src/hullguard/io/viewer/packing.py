@@ -31,7 +31,7 @@ def pack_report(cycle: Cycle) -> dict[str, Any]:
     """What the page says in words. It is cheap, so it is never older than the newest map."""
     found = cycle.occupancy
     record = {name: getattr(found, name) for name in ("time_s", "persons", "objects", "verdicts", "zones")}
-    faults = [{**plain(fault), "stops": fault.stops, "advice": fault.response.advice} for fault in found.faults]
+    faults = [{**plain(fault), "stops": fault.stops, "advice": fault.advice} for fault in found.faults]
     return {**plain(record), "faults": faults, "latency_s": cycle.latency_s}
 
 

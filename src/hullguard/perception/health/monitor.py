@@ -18,6 +18,7 @@ from hullguard.room.room import Room
 @dataclass(frozen=True, eq=False)
 class Views:
     usable: list[Observation | None]  # one for each camera of the room; None where it is blind
+    timely: list[Observation]  # those, and the ones that are blind only for disagreeing
     faults: list[Fault]
     newest_s: float  # the latest capture time among the usable; `now_s` if there is none
     skew_s: float  # how much older than that the oldest is
@@ -32,6 +33,7 @@ class CameraState:
 class Monitor:
     def __init__(self, room: Room, min_cameras: int) -> None:
         self._names, self._min_cameras, self._stills = room.camera_names, min_cameras, room.settings.stills
+        self._no_picture = "" if room.live else "Its footage has ended, has a gap here, or has not yet begun."
         self._timings = [Timing(name, room) for name in self._names]
         self._cameras, self._agreements = room.cameras, [Agreement() for _ in room.cameras]
         points_m = sample_points(room.grid.bounds_m, (16, 16, 6))
@@ -53,7 +55,13 @@ class Monitor:
     def judge(self, observations: Sequence[Observation | None], now_s: float, last: RegionsOfInterest | None) -> Views:
         found = [self._faults_of(number, seen, now_s, last) for number, seen in enumerate(observations)]
         usable = [None if kinds else seen for seen, kinds in zip(observations, found, strict=True)]
-        faults = [Fault(kind, name) for name, kinds in zip(self._names, found, strict=True) for kind in kinds]
+        pairs = zip(observations, found, strict=True)
+        timely = [seen for seen, kinds in pairs if seen and set(kinds) <= {FaultKind.DISAGREES}]
+        faults = [
+            Fault(kind, name, detail=self._no_picture if kind is FaultKind.SILENT else "")
+            for name, kinds in zip(self._names, found, strict=True)
+            for kind in kinds
+        ]
         times_s = [seen.capture_time_s for seen in usable if seen]
         if len(times_s) < self._min_cameras or (
             faults
@@ -61,7 +69,7 @@ class Monitor:
         ):
             faults.append(Fault(FaultKind.LOW_COVERAGE))
         newest_s = max(times_s, default=now_s)
-        return Views(usable, faults, newest_s, newest_s - min(times_s, default=now_s))
+        return Views(usable, timely, faults, newest_s, newest_s - min(times_s, default=now_s))
 
     def _faults_of(
         self, number: int, seen: Observation | None, now_s: float, last: RegionsOfInterest | None

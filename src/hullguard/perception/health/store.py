@@ -1,4 +1,5 @@
-"""Keeps a live camera's baseline on disk, so that a knock while Hullguard was off is found."""
+"""Keeps on disk a live camera's baseline, so that a knock while Hullguard was off is found, and whether its
+calibration has shown agreement."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ from hullguard.perception.camera_file import CameraFile
 from hullguard.perception.health.baseline import Baseline
 from hullguard.perception.health.thumbnail import TILE_PX, Thumbnail
 from hullguard.room.camera import Camera
+from hullguard.room.room import Room
 
 FORMAT, FOLDER = 1, "baselines"
 
@@ -24,6 +26,19 @@ class BaselineFile:
     def save(self, baseline: Baseline) -> None:
         arrays = {"grey": baseline.thumbnail.grey, "known": baseline.known}
         self._file.save(arrays, "A knock while Hullguard is off will not be noticed.")
+
+
+class VerifiedFiles:
+    def __init__(self, room: Room) -> None:
+        cameras = room.cameras if room.live and room.settings.calibration else ()
+        self._files = {camera.name: CameraFile(room.folder / "verified", camera, FORMAT) for camera in cameras}
+        what = "a camera's record of agreement (delete the file, then walk through the room)"
+        self.names = [name for name, file in self._files.items() if file.load(what, lambda its: bool(its["agrees"]))]
+
+    def save(self, names: list[str]) -> None:
+        for name in self._files.keys() & {*names} ^ self._files.keys() & {*self.names}:
+            self._files[name].save({"agrees": np.array(name in names)}, "The next start will go by the last record.")
+        self.names = names
 
 
 def _parsed(saved: Mapping[str, Array]) -> Baseline:
