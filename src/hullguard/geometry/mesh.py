@@ -33,6 +33,16 @@ class Mesh:
     def bounds(self) -> Floats:
         return np.array([self.vertices.min(axis=0), self.vertices.max(axis=0)])
 
+    @property
+    def size(self) -> float:
+        """The longest side of the box round it."""
+        return float(np.ptp(self.vertices, axis=0).max())
+
+    @property
+    def area(self) -> float:
+        a, b, c = self.vertices[self.faces.T]
+        return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
+
     def equals(self, other: "Mesh") -> bool:
         return np.array_equal(self.vertices, other.vertices) and np.array_equal(self.faces, other.faces)
 

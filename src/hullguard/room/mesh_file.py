@@ -23,8 +23,8 @@ def read_mesh(path: Path) -> Mesh:
         placed = [(scene.geometry[name], pose) for pose, name in map(scene.graph.get, scene.graph.nodes_geometry)]
         mesh = Mesh.joined([Mesh(m.vertices, m.faces).moved(pose) for m, pose in placed if hasattr(m, "faces")])
         corners = mesh.vertices[mesh.faces]
-    except Exception as error:  # each format's reader fails in its own way
-        raise RoomError(f"{path}: not a whole mesh ({error}). Is it cut off?") from None
+    except Exception:  # each format's reader fails in its own way
+        raise RoomError(f"{path}: not a whole mesh. Is it cut off, or in another format than its name says?") from None
     if not (corners.size and np.isfinite(corners).all()):
         raise RoomError(f"{path}: holds no triangles, or some that are NaN. Is it cut off, or a point cloud?")
     used, faces = np.unique(mesh.faces, return_inverse=True)

@@ -105,6 +105,15 @@ class Robot:
             box_m[:, :2] = [[-np.inf], [np.inf]]
         return box_m
 
+    @cached_property
+    def leverage(self) -> Floats:
+        """(joints, 2), at rest: how far the robot moves for each unit of a joint, and the size of what moves."""
+        rest, nudge, rows = self.mesh(self.at_rest()).vertices, 1e-3, []
+        for values in self.at_rest() + nudge * np.eye(len(self.joints)):
+            shifts_m = np.linalg.norm(self.mesh(values).vertices - rest, axis=1)
+            rows.append((shifts_m.max() / nudge, np.ptp(rest[shifts_m > 0], axis=0).max() if shifts_m.any() else 0))
+        return np.reshape(rows, (-1, 2))
+
     def poses(self, values: Floats) -> Floats:
         """(links, 4, 4): T_room_link."""
         return _chain(self._origins, self._tree, self._drives, np.append(values, 0.0))

@@ -15,6 +15,7 @@ from hullguard.room.grid import Grid
 from hullguard.room.robot import Robot, to_room_frame
 
 _CLUSTER_M = 0.3  # points are searched in groups of this size, which changes only the time taken
+_MAX_LATTICE = 2e6  # points; a link that would need more gets a coarser lattice
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class SurfaceSamples:
             if link.mesh:
                 points = np.unique(link.mesh.surface_points(parameters.SURFACE_SPACING_M).round(6), axis=0)
                 cells = np.unique(points // _CLUSTER_M, axis=0, return_inverse=True)[1].ravel()
-                clusters += [points[cells == cell] for cell in range(cells.max() + 1)]
+                clusters += np.split(points[np.argsort(cells, kind="stable")], np.bincount(cells).cumsum()[:-1])
                 links += [number] * (cells.max() + 1)
         sizes = [len(cluster) for cluster in clusters]
         self._points, self._starts = np.concatenate(clusters), np.cumsum([0, *sizes])
@@ -80,9 +81,8 @@ class SurfaceSamples:
 
 def _inside(mesh: Mesh) -> Floats:
     low_m, high_m = mesh.bounds
-    grid = Grid.covering(
-        low_m - 2 * parameters.INSIDE_SPACING_M, high_m + 2 * parameters.INSIDE_SPACING_M, parameters.INSIDE_SPACING_M
-    )
+    spacing_m = max(parameters.INSIDE_SPACING_M, float(np.prod(high_m - low_m) / _MAX_LATTICE) ** (1 / 3))
+    grid = Grid.covering(low_m - 2 * spacing_m, high_m + 2 * spacing_m, spacing_m)
     hollow = ~grid.voxels_at(mesh.surface_points(grid.voxel_m / 2))
     outside = grid.sides()
     # Along the axes alone, so that it does not slip between diagonal neighbours.

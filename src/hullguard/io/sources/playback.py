@@ -32,9 +32,12 @@ class Playback:
         recordings = self._recordings.values()
         self.period_s = max(recording.period_s for recording in recordings)
         self._start_s = min(recording.start_s for recording in recordings)
-        self.length = int((max(recording.end_s for recording in recordings) - self._start_s) / self.period_s + 1.25)
+        end_s = max(recording.end_s for recording in recordings)
+        self.length = int((end_s - self._start_s) / self.period_s + 1.25)
         if min(r.end_s for r in recordings) + self.period_s < max(r.start_s for r in recordings):
             raise FootageError(f"{room.path}: the recordings never all run at once. Check each camera's offset_s.")
+        for table in self._joint_tables.values():
+            table.check_against(self._start_s, end_s, room.grid.bounds_m, room.settings.stills)
         for name, recording in self._recordings.items():
             if (shot := next(recording.shots(), None)) is None:
                 raise FootageError(f"{room.settings.cameras[name].source}: holds no picture that can be decoded.")

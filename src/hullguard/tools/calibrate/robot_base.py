@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from hullguard.core.arrays import Floats
-from hullguard.core.files import read_text
 from hullguard.errors import CalibrationError
+from hullguard.room.number_table import read_columns
+from hullguard.room.validation import MAX_SPAN_M
 from hullguard.tools.calibrate.poses import fit_points, moved
 
 COLUMNS = "robot_x,robot_y,robot_z,room_x,room_y,room_z"
@@ -16,31 +16,16 @@ MIN_WIDTH_M = 0.2
 MAX_MISS_M = 0.02
 
 
-def read_pairs(path: Path) -> Floats:
-    """(n, 6), in the order of `COLUMNS`."""
-    header, *lines = read_text(path).splitlines() or [""]
-    if header.replace(" ", "") != COLUMNS:
-        raise CalibrationError(f"{path}: the first line must be {COLUMNS}")
-    rows = []
-    for number, line in enumerate(lines, start=2):
-        if not line.strip():
-            continue
-        try:
-            row = [float(cell) for cell in line.split(",")]
-        except ValueError:
-            row = []
-        if len(row) != 6 or not (np.abs(row) < 1e6).all():
-            raise CalibrationError(f"{path}: line {number} must be six numbers, in metres, with commas between.")
-        rows.append(row)
-    return np.reshape(rows, (-1, 6))
-
-
 def base_line(path: Path) -> str:
     """The `base` key for the room file."""
-    in_robot, in_room = np.hsplit(read_pairs(path), 2)
+    in_robot, in_room = np.hsplit(read_columns(path, COLUMNS.split(","))[1], 2)
     if len(in_room) < MIN_POINTS:
         raise CalibrationError(f"{path}: {len(in_room)} points. Give at least {MIN_POINTS}.")
     for points in in_robot, in_room:
+        if (span := np.ptp(points, axis=0).max()) > MAX_SPAN_M:
+            raise CalibrationError(
+                f"{path}: the points lie {span:g} m apart. Are they millimetres? Give both in metres."
+            )
         second_axis = np.linalg.svd(points - points.mean(axis=0))[2][1]
         if np.ptp(points @ second_axis) < MIN_WIDTH_M:
             raise CalibrationError(f"{path}: the points lie near one line. Spread them by {MIN_WIDTH_M} m both ways.")
