@@ -20,11 +20,11 @@ from hullguard.room.discovery import find_calibration, find_footage, same_name
 from hullguard.room.grid import Grid
 from hullguard.room.obstacle import Obstacle, load_obstacle
 from hullguard.room.robot import Robot
+from hullguard.room.robot_sanity import checked_robot
 from hullguard.room.ros_settings import WATCHDOG_S
 from hullguard.room.safety_settings import WALKING_M_PER_S
 from hullguard.room.settings import RoomSettings
 from hullguard.room.silhouette_settings import SilhouetteSettings
-from hullguard.room.urdf import load_robot
 from hullguard.room.validation import validate
 
 MIN_CAMERAS, MAX_CAMERAS = 2, 16
@@ -71,7 +71,7 @@ class Room:
     @classmethod
     def _furnished(cls, path: Path, cameras: tuple[Camera, ...], grid: Grid, settings: RoomSettings) -> "Room":
         obstacles = tuple(load_obstacle(obstacle, grid) for obstacle in settings.obstacles)
-        return cls(path, cameras, grid, settings, obstacles, tuple(map(load_robot, settings.robots)))
+        return cls(path, cameras, grid, settings, obstacles, tuple(checked_robot(r, grid) for r in settings.robots))
 
     def with_cameras(self, names: Sequence[str]) -> "Room":
         settings = self.settings.model_copy(update={"cameras": {name: self.settings.cameras[name] for name in names}})
