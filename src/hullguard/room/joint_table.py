@@ -57,13 +57,16 @@ class JointTable:
         turning = {link.driver for link in self._robot.links if link.motion == Motion.REVOLUTE}
         for number, (joint, (lever_m, _)) in enumerate(zip(self._robot.joints, self._robot.leverage, strict=True)):
             moves = np.abs(self._values[later, number] - self._values[:, number])
-            if number in turning:  # it may wrap round
+            if number in turning and np.ptp(self._values[:, number]) < 1.01 * math.tau:  # it may wrap round
                 moves = np.minimum(moves, np.abs(moves - math.tau))
+            if joint.name == "base_yaw":  # it has no limits that would show degrees
+                lever_m = max(lever_m, parameters.MAX_SPEED_M_PER_S / parameters.MAX_YAW_RAD_PER_S)
             speeds = moves * lever_m / spans_s
             if (top := max(top, speeds.max())) > parameters.MAX_SPEED_M_PER_S:
                 raise RoomError(
-                    f"{self._path}, line {self._lines[later[speeds.argmax()]]}: {joint.name} moves the robot at "
-                    f"{top:.0f} m/s, which no robot does. Values are radians and metres, and times are seconds."
+                    f"{self._path}, line {self._lines[later[speeds.argmax()]]}: {joint.name} changes by "
+                    f"{top / lever_m:.3g} a second, faster than any robot moves. "
+                    "Values are radians and metres, and times are seconds."
                 )
         return top
 
@@ -77,7 +80,7 @@ class JointTable:
         if np.median(steps_s) > 2.1 * MAX_GAP_S:  # stale in most of its moves, whatever the unit
             return crawls or len(steps_s) >= 10
         # A row every millisecond reads as one every second, which a slow logger gives too.
-        return bool(crawls and np.median(steps_s) > 0.1 and np.ptp(self._times_s) > 100 * footage_s)
+        return bool(crawls and np.median(steps_s) > 0.22 and np.ptp(self._times_s) > 100 * footage_s)
 
     def at(self, time_s: float) -> dict[str, float] | None:
         """Interpolated; None where the table does not tell."""

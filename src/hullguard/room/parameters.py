@@ -24,6 +24,8 @@ MAX_SURFACE_M2 = 300.0
 # The longest side of a mesh, and of a whole robot. A mesh of 2 m with a needless scale of 0.001 measures the first.
 MIN_MESH_M = 0.002
 MIN_ROBOT_M = 0.03
+# The same for a mesh that is shrunk by a scale which no other mesh of the robot has.
+MIN_ODD_MESH_M = 0.005
 # A robot at rest is at most this much larger than its links laid end to end, and at most this many times as large.
 MAX_GAPS_M = 10.0
 MAX_SPREAD = 25.0
@@ -41,6 +43,8 @@ MAX_PIT_M = 1.0
 AWAY_M = 20.0
 # The speed that one joint gives to a point of the robot. The fastest pickers reach 10 m/s.
 MAX_SPEED_M_PER_S = 15.0
+# How fast a vehicle turns on the spot.
+MAX_YAW_RAD_PER_S = 7.0
 # A log in which no joint moves the robot farther is that of a parked robot, whose times don't matter.
 PARKED_M = 0.01
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
+from pathlib import Path
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -93,11 +94,14 @@ def load_robot(settings: RobotSettings) -> Robot:
         children[hinge.text("parent", "link")].append(hinge)
         if kind != "fixed" and not hinge.all("mimic"):
             joints.append(_limited(name, hinge))
+    files_by_scale: dict[str, set[str]] = {}
+    for mesh in root.iter("mesh"):
+        files_by_scale.setdefault(mesh.get("scale", "").strip(), set()).add(Path(mesh.get("filename", "")).stem)
     roots = shapes.keys() - {hinge.text("child", "link") for hinge in hinges.values()}
     coming = [Link(name, len(links) - 1, np.eye(4)) for name in roots if len(roots) == len(shapes) - len(hinges) == 1]
     while coming:
         link = coming.pop(0)
-        links.append(_shaped(link, shapes[link.name], settings))
+        links.append(_shaped(link, shapes[link.name], settings, files_by_scale))
         coming += [_child(hinge, len(links) - 1, hinges, joints) for hinge in children[link.name]]
     if {link.name for link in links} < {"", *shapes}:
         raise RoomError(f"{path}: the links do not form one tree.")
@@ -150,11 +154,11 @@ def _child(hinge: _Part, parent: int, hinges: dict[str, _Part], driven: list[Joi
     return replace(link, motion=motion, axis=tuple(axis / length), driver=driver, multiplier=multiplier, offset=offset)
 
 
-def _shaped(link: Link, config: _Part, settings: RobotSettings) -> Link:
+def _shaped(link: Link, config: _Part, settings: RobotSettings, files_by_scale: dict[str, set[str]]) -> Link:
     parts = config.all("collision") or config.all("visual")
     if not parts:
         return link
-    mesh = Mesh.joined([_mesh(part, settings).moved(part.origin()) for part in parts])
+    mesh = Mesh.joined([_mesh(part, settings, files_by_scale).moved(part.origin()) for part in parts])
     if mesh.size > parameters.MAX_LINK_M:
         raise config.error(
             f"is {mesh.size:.0f} m long, over the limit of {parameters.MAX_LINK_M:g}. Sizes and origins are metres. "
@@ -165,7 +169,7 @@ def _shaped(link: Link, config: _Part, settings: RobotSettings) -> Link:
     return replace(link, mesh=simple if mesh.size > 2 * detail_m and len(simple.faces) else mesh, mesh_error_m=detail_m)
 
 
-def _mesh(part: _Part, settings: RobotSettings) -> Mesh:
+def _mesh(part: _Part, settings: RobotSettings, files_by_scale: dict[str, set[str]]) -> Mesh:
     from trimesh import creation
 
     if part.all("geometry/box"):
@@ -173,9 +177,10 @@ def _mesh(part: _Part, settings: RobotSettings) -> Mesh:
         return Mesh.box(-size / 2, size / 2)
     if part.all("geometry/mesh"):
         path = find_mesh(part.text("geometry/mesh", "filename"), settings)
-        mesh = read_mesh(path)
-        mesh = Mesh(mesh.vertices * part.numbers("geometry/mesh", "scale", "1", (1, 3)), mesh.faces)
-        if mesh.size < parameters.MIN_MESH_M:
+        mesh, scale = read_mesh(path), part.numbers("geometry/mesh", "scale", "1", (1, 3))
+        mesh = Mesh(mesh.vertices * scale, mesh.faces)
+        odd_scale = np.abs(scale).max() < 1 and len(files_by_scale[part.text("geometry/mesh", "scale")]) == 1
+        if mesh.size < (parameters.MIN_ODD_MESH_M if odd_scale else parameters.MIN_MESH_M):
             raise part.error(
                 f"has a mesh, {path.name}, of only {mesh.size * 1000:.2g} mm. Check its scale: a mesh in metres needs "
                 "none. If the part is really so small, leave it out."
@@ -185,9 +190,9 @@ def _mesh(part: _Part, settings: RobotSettings) -> Mesh:
     if part.all("geometry/cylinder"):
         radius, length = (part.number("geometry/cylinder", key) for key in ("radius", "length"))
         shape = creation.cylinder(1, 1, sections=12).apply_scale([1 / np.cos(np.pi / 12)] * 2 + [1])
-        scale = [radius, radius, length]
+        scale = np.array([radius, radius, length])
     elif part.all("geometry/sphere"):
-        shape, scale = creation.icosphere(1, 1.071), [part.number("geometry/sphere", "radius")]
+        shape, scale = creation.icosphere(1, 1.071), part.numbers("geometry/sphere", "radius", "", (1,))
     else:
         raise part.error("needs a box, cylinder, sphere or mesh in each <geometry>.")
     return Mesh(np.array(shape.vertices) * scale, np.array(shape.faces, np.int32))
