@@ -22,6 +22,9 @@ SHOWN_S, SHOWN_WALK_M = 0.9, 1.0
 ROBOT_POINTS = 200
 # It is not where its model says if most cameras deny this share of those that are judged, and at least this many, for
 # this long. Safer: lower, all.
-DENIED_SHARE, DENIED_POINTS, MISMATCH_S = 0.25, 6, 0.5
-# A camera contradicts the others if it denies this share of a robot's points that they show. Safer: lower.
-LONE_DENIAL_SHARE = 0.8
+DENIED_SHARE, DENIED_POINTS, MISMATCH_S = 0.12, 6, 0.5
+# Points that stir count only while something that may be a person is this near. Safer: higher.
+BESIDE_ROBOT_M = 0.3
+# A camera contradicts the others if they show this share of a robot's points in its view, and it denies this share of
+# those. Safer: lower, both.
+SURE_SHARE, LONE_DENIAL_SHARE = 0.1, 0.8
