@@ -18,7 +18,10 @@ DROPPED_FRAME_S = 0.04  # a fast camera that drops one frame is not silent
 def check_size(camera: Camera, size_wh: Size, where: str) -> None:
     if camera.fits(size_wh):
         return
-    advice = "A scaled picture is fine, a cropped one is not: calibrate in the mode in which you record."
+    advice = (
+        "A scaled picture is fine, a cropped one is not: calibrate in the mode in which you record. "
+        "If a video holds the whole view, squeezed, set anamorphic = true for this camera."
+    )
     if camera.fits(size_wh[::-1]):
         advice = (
             "It is turned by a quarter. Rotation tags are applied, as in a video player; "
@@ -69,7 +72,7 @@ def open_recordings(room: Room) -> dict[str, Recording]:
         name: dict(enumerate(paths)) for name, paths in folders.items()
     }
     return {
-        name: ImageFolder(slots[name], camera) if name in slots else Video(sources[name], camera)
+        name: ImageFolder(slots[name], camera) if name in slots else Video(sources[name], camera, room.camera(name))
         for name, camera in room.settings.cameras.items()
     }
 
