@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import itertools
 import json
 import shutil
 import socket
@@ -11,9 +12,14 @@ import time
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 import av
 import cv2
+from rigs import corner_rig
+
+from hullguard.io.sources.reader import Reader
+from hullguard.room.camera_settings import CameraSettings
 
 USERNAME, PASSWORD = "viewer", "s3c@ret#w/or%d"
 NO_MEDIAMTX = "needs mediamtx on the PATH: micromamba create -p DIR -c conda-forge mediamtx"
@@ -29,7 +35,7 @@ def free_port():
 
 
 @contextmanager
-def rtsp_server(folder, port):
+def rtsp_server(folder, port, **more):
     """Anyone on loopback may publish; reading takes the password."""
     hashed = "sha256:" + base64.b64encode(hashlib.sha256(PASSWORD.encode()).digest()).decode()
     settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt", "api", "metrics", "pprof", "playback"), False) | {
@@ -42,7 +48,7 @@ def rtsp_server(folder, port):
         ],
         "paths": {"all_others": {}},
     }
-    (folder / "mediamtx.yml").write_text(json.dumps(settings))
+    (folder / "mediamtx.yml").write_text(json.dumps(settings | more))
     with subprocess.Popen(["mediamtx", "mediamtx.yml"], cwd=folder) as server:
         try:
             while not _listens(port):
@@ -95,8 +101,8 @@ class Publisher(threading.Thread):
 
 
 @contextmanager
-def mjpeg_server(picture, fps):
-    """Serves `picture(name)` at /name, behind the password. Yields the port."""
+def mjpeg_server(picture, fps, tls=None):
+    """Serves `picture(name)`, an array or a JPEG, at /name, behind the password. Yields the port."""
     login, closing = base64.b64encode(f"{USERNAME}:{PASSWORD}".encode()).decode(), threading.Event()
 
     class Camera(BaseHTTPRequestHandler):
@@ -108,7 +114,8 @@ def mjpeg_server(picture, fps):
             self.end_headers()
             with suppress(OSError):
                 while allowed and not closing.wait(1 / fps):
-                    data = cv2.imencode(".jpg", picture(self.path[1:])[..., ::-1])[1].tobytes()
+                    if not isinstance(data := picture(self.path[1:]), bytes):
+                        data = cv2.imencode(".jpg", data[..., ::-1])[1].tobytes()
                     head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(data)}\r\n\r\n"
                     self.wfile.write(head.encode() + data + b"\r\n")
 
@@ -116,9 +123,63 @@ def mjpeg_server(picture, fps):
             """Quiet."""
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Camera) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield server.server_port
         finally:
             closing.set()
             server.shutdown()
+
+
+@contextmanager
+def reading(source, size_wh=(320, 180), **keys):
+    """Yields the list of pictures that a camera's reader has delivered so far."""
+    settings, pictures = CameraSettings(source=source, **{"username": USERNAME, "password": PASSWORD, **keys}), []
+    camera = corner_rig(1, size_wh)[0]
+    reader = Reader(camera, settings.stream, settings, time.monotonic, lambda frame, _: pictures.append(frame.picture))
+    reader.start()
+    try:
+        yield pictures
+    finally:
+        reader.closing.set()
+
+
+def wait_until(holds):
+    deadline_s = time.monotonic() + 30
+    while not holds():
+        assert time.monotonic() < deadline_s
+        time.sleep(0.01)
+
+
+@contextmanager
+def rtsp_relay(port, spoil):
+    """Yields a port that leads to `port`. `spoil(number, packet)` gives each RTP packet's replacement, or None."""
+
+    class Relay(BaseRequestHandler):
+        def handle(self):
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)) as server:
+                threading.Thread(target=self._up, args=(server,), daemon=True).start()
+                incoming, numbers = server.makefile("rb"), itertools.count()
+                while first := incoming.read(1):
+                    if first != b"$":  # the text of RTSP itself, which holds no dollar here
+                        self.request.sendall(first)
+                        continue
+                    channel, packet = incoming.read(1), incoming.read(int.from_bytes(incoming.read(2)))
+                    if packet := spoil(next(numbers), packet) if channel == b"\0" else packet:
+                        self.request.sendall(first + channel + len(packet).to_bytes(2) + packet)
+
+        def _up(self, server):
+            with suppress(OSError):
+                while data := self.request.recv(4096):
+                    server.sendall(data)
+                server.shutdown(socket.SHUT_RDWR)
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
+        relay.daemon_threads = True
+        threading.Thread(target=relay.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield relay.server_address[1]
+        finally:
+            relay.shutdown()

@@ -1,11 +1,15 @@
 """Other tools' real calibration files."""
 
+import time
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from rigs import BOUNDS, corner_rig, make_room
 
 from hullguard import HullguardError, Room, run
 from hullguard.room.calibration.formats import Conventions, read_calibration
+from hullguard.room.camera import Camera
 
 UTRECHT = {"calibration_unit": "mm", "calibration_up": "-z", "calibration_size": [644, 486]}
 
@@ -100,3 +104,82 @@ def test_planned_cameras(tmp_path):
     camera = Room.load(tmp_path, bounds_m=BOUNDS, cameras={"c2": {}, "c-2": {}}).cameras[0]
     np.testing.assert_allclose(camera.shares(np.array([[0, 0, 1.0]])), [[0.5, 0.5]])
     assert camera.lens.matrix[0, 0] == pytest.approx(640)
+
+
+@pytest.mark.parametrize(
+    ("true_wh", "stated_wh"),
+    [
+        ((960, 540), (1920, 1080)),
+        ((960, 540), (480, 270)),
+        ((960, 540), (540, 960)),
+        ((640, 480), (480, 640)),
+        ((1280, 720), (1920, 1080)),
+        ((960, 540), (1280, 720)),
+        ((1280, 720), (960, 540)),
+    ],
+)
+def test_a_size_that_contradicts_the_principal_point_is_refused(tmp_path, true_wh, stated_wh):
+    rig = corner_rig(4, true_wh)
+    with pytest.raises(HullguardError, match="principal point"):
+        make_room(tmp_path, [replace(camera, lens=replace(camera.lens, size_wh=stated_wh)) for camera in rig])
+    (tmp_path / "lens.yaml").write_text(
+        f"image_width: {stated_wh[0]}\nimage_height: {stated_wh[1]}\ndistortion_coefficients: {{data: []}}\n"
+        f"camera_matrix: {{data: {rig[0].lens.matrix.ravel().tolist()}}}\n"
+    )
+    with pytest.raises(HullguardError, match=r"lens\.yaml.*principal point"):
+        make_room(tmp_path, rig, cameras={"cam1": {"lens": "lens.yaml"}, "cam2": {}})
+
+
+def test_the_most_off_centre_of_real_lenses_load(files):
+    assert len(read_calibration(files / "panoptic/calibration_160906_band1.json")) == 520
+
+
+@pytest.mark.parametrize(
+    ("places", "message"),
+    [
+        ([[0.9, 0.8, -0.2], [0.8, -0.2, 0.4], [0.9, 0.7, 0.4], [0.8, 1.1, -0.1]], "^(?!.*inverted).*calibrate floor"),
+        ([[3 + n / 1000, 2, 2.5] for n in range(4)], "^(?!.*inverted).*stand in one place"),
+    ],
+)
+def test_a_rig_is_refused_for_what_is_wrong_with_it(tmp_path, places, message):
+    lens = corner_rig()[0].lens
+    rig = [Camera.looking_at(f"cam{n}", lens, place, (0, 0, 0)) for n, place in enumerate(places)]
+    with pytest.raises(HullguardError, match=message):
+        make_room(tmp_path, rig, bounds_m=None)
+
+
+def test_a_folder_of_another_format_is_told_the_formats(tmp_path):
+    (tmp_path / "sparse").mkdir()
+    (tmp_path / "sparse/cameras.txt").write_text("1 SIMPLE_RADIAL 960 540 450 480 270 0\n")
+    with pytest.raises(HullguardError, match=r"Give Anipose.*Kalibr"):
+        Room.load(tmp_path, calibration="sparse")
+
+
+STORAGE = "%YAML:1.0\n# opencv-matrix\n"
+XML = '<?xml version="1.0"?>\n<!-- opencv-matrix -->\n<opencv_storage>{}</opencv_storage>'
+ALIASES = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(50))
+ABSURD = {
+    "brackets.yaml": ("a: " + "[" * 100_000, "nested too deeply"),
+    "dashes.yaml": ("- " * 100_000, "nested too deeply"),
+    "aliases.yaml": (ALIASES, "10,000 values"),
+    "itself.yaml": ("a: &a [*a]", "10,000 values"),
+    "number.yaml": ("a: " + "9" * 5000, "too large a number"),
+    "tab.yaml": ("a:\n\tb: 1", "not valid YAML at line 2"),
+    "brackets.yml": (STORAGE + "a: " + "[" * 500_000, "nested too deeply"),
+    "closed.yml": (STORAGE + "a: " + "[" * 50 + "1" + "]" * 50, "nested too deeply"),
+    "keys.yml": (STORAGE + "a: " * 200_000, "nested too deeply"),
+    "number.yml": (STORAGE + "image_width: " + "9" * 400, "too large a number"),
+    "tags.xml": (XML.format("<a>" * 200_000), "nested too deeply"),
+    "open.xml": (XML.format("<a>" * 9900), "not a whole"),
+    "rows.toml": ("[a]\nsize = [99, 99]\nmatrix = " + "[" * 99 + "1" + "]" * 99, "nested too deeply"),
+}
+
+
+@pytest.mark.parametrize("name", ABSURD)
+def test_an_absurd_file_is_refused_at_once(tmp_path, name):
+    text, message = ABSURD[name]
+    (tmp_path / name).write_text(text)
+    start_s = time.process_time()
+    with pytest.raises(HullguardError, match=message):
+        read_calibration(tmp_path / name)
+    assert time.process_time() - start_s < 2

@@ -55,6 +55,14 @@ def test_a_mistake_names_the_camera_and_not_its_password(tmp_path, camera):
     assert SECRET not in "".join(traceback.format_exception(caught.value)) + str(caught.value.__context__)
 
 
+@pytest.mark.parametrize(
+    "outlines", [[[[0, 0], [9, 9]]] * 101, [[[n, n % 7] for n in range(101)]], [[[0, 0], [1e9, 9]]]]
+)
+def test_ignore_px_has_limits(tmp_path, outlines):
+    with pytest.raises(HullguardError, match=r"ignore_px.*(100|20000)"):
+        room_with(tmp_path, {"source": 0, "ignore_px": outlines})
+
+
 def test_streams_and_recordings_do_not_mix(tmp_path):
     (tmp_path / "one.mp4").touch()
     with pytest.raises(HullguardError, match="'cam1' has no live source"):

@@ -13,6 +13,7 @@ import av.logging
 import numpy as np
 from av.container import InputContainer
 
+from hullguard.core.arrays import Mask
 from hullguard.room.h264 import FrameNumbers
 
 # FFmpeg tells of most damage in its log alone. Its `explode` mode would also refuse the malformed metadata of many
@@ -23,6 +24,7 @@ _DAMAGED = re.compile(
     r"|undecodable NALU: [12]?\d$|Could not find ref|cu_qp_delta|CABAC_MAX_BIN|mismatching checksum"  # H.265
     r"|^overread \d|^error (y=|dc|count)"  # JPEG
 )
+_UNFINISHED = re.compile("EOI missing")  # damage only in a camera that is known to end its JPEGs
 _NOISE = b"\xa5\x5a" * 32
 
 
@@ -36,15 +38,18 @@ class _Twin:
         if not (extradata := stream.codec_context.extradata or b"").startswith(b"\1"):
             self.decoder.extradata = extradata
 
-    def agrees(self, packet: av.Packet, frames: list[av.VideoFrame]) -> bool:
+    def agrees(self, packet: "av.Packet[av.VideoStream]", frames: list[av.VideoFrame]) -> bool:
         units = b"".join(map(bytes, self._to_annex_b.filter(av.Packet(bytes(packet))))) if packet.size else b""
         twins = self.decoder.decode(av.Packet(units + _NOISE) if units else None)
-        return len(twins) != len(frames) or all(map(np.array_equal, map(_luma, twins), map(_luma, frames)))
+        # An edit list hides frames from the first decoder alone.
+        return all(np.array_equal(*pair) for a, b in zip(twins, frames, strict=False) for pair in _planes(a, b))
 
 
-def _luma(frame: av.VideoFrame) -> np.ndarray:
-    rows = np.frombuffer(frame.planes[0], np.uint8).reshape(frame.height, -1)
-    return rows[:, : frame.width * (1 if frame.format.components[0].bits <= 8 else 2)]
+def _planes(*frames: av.VideoFrame) -> Iterator[list[Mask]]:
+    """Without the padding of their rows."""
+    depth = 1 if frames[0].format.components[0].bits <= 8 else 2
+    for planes in zip(*(frame.planes for frame in frames), strict=False):
+        yield [np.asarray(plane).reshape(plane.height, -1)[:, : plane.width * depth] for plane in planes]
 
 
 def whole_frames(
@@ -59,7 +64,7 @@ def whole_frames(
     if numbers:
         decoder.thread_count = 1  # with threads, it does not look for missing parts of a picture
     twin = _Twin(stream) if decoder.name == "hevc" else None
-    waiting, damaged, suspects = True, False, 0
+    waiting, damaged, finishes, suspects = True, False, False, 0
     while True:
         with av.logging.Capture() as log:
             if (packet := next(packets, None)) is None:
@@ -75,8 +80,10 @@ def whole_frames(
                         packet.decode()
                         decoder.flush_buffers()
                     frames = packet.decode()
+                    finishes |= not (unfinished := _tells(log, _UNFINISHED))
                     whole = (
                         not (_tells(log, _DAMAGED) or any(frame.is_corrupt for frame in frames))
+                        and not (finishes and unfinished)
                         and (not numbers or numbers.follows(bytes(packet), first=waiting))
                         and (not twin or twin.agrees(packet, frames))
                     )
@@ -85,8 +92,9 @@ def whole_frames(
                 waiting = False
             if not whole:
                 waiting = damaged = True
-                for stale in filter(None, [decoder, twin and twin.decoder]):
-                    stale.flush_buffers()
+                decoder.flush_buffers()
+                if twin:
+                    twin.decoder.flush_buffers()
         yield arrival_s, None if waiting and damaged else frames
 
 

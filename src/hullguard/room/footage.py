@@ -19,6 +19,7 @@ from hullguard.errors import FootageError
 from hullguard.room.camera import Camera
 from hullguard.room.camera_settings import CameraSettings
 from hullguard.room.decoding import whole_frames
+from hullguard.room.parameters import ASPECT_TOLERANCE
 
 DEFAULT_IMAGE_FPS = 5.0
 _log = logging.getLogger("hullguard")
@@ -81,13 +82,13 @@ class Converter:
 
     def picture(self, frame: av.VideoFrame, pixel_aspect: float) -> Picture:
         turns = 0 if self._settings.ignore_rotation_tag else round(frame.rotation / 90) % 4
-        width, order = frame.width, -1 if turns % 2 else 1
-        if (camera := self._camera) and not camera.fits((width, frame.height)[::order]):
+        camera, width, height = self._camera, frame.width, frame.height
+        if camera and not camera.fits((height, width) if turns % 2 else (width, height)):
             # It is stretched only where that gives the calibrated shape: the calibration may be of the stored one.
-            own_width, own_height = camera.size_wh[::order]
-            vouched = self._settings.anamorphic and (own_width > own_height) == (width > frame.height)
-            if vouched or camera.fits((round(width * pixel_aspect), frame.height)[::order]):
-                width = round(frame.height * own_width / own_height)
+            ratio = (camera.size_wh[0] / camera.size_wh[1]) ** (-1 if turns % 2 else 1)
+            vouched = self._settings.anamorphic and (ratio > 1) == (width > height)
+            if vouched or abs(width * pixel_aspect / height / ratio - 1) <= ASPECT_TOLERANCE:
+                width = round(height * ratio)
         if turns == 2 and camera and camera.upright_turns == 2:
             _check_half_turn(camera, self._settings)
         picture = self._reformatter.reformat(frame, width, format="rgb24").to_ndarray()

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from hullguard.core.arrays import Size, read_only
-from hullguard.core.files import read_text, read_toml
+from hullguard.core.files import expecting, read_text, read_toml
 from hullguard.errors import CalibrationError
 from hullguard.room.calibration.anipose import anipose_fields
 from hullguard.room.calibration.opencv import EASYMOCAP, SUFFIXES, easymocap_fields, storage_fields
@@ -50,7 +50,8 @@ class CalibrationFile:
                 )
         self._scale = METRES[fixed.unit or config.unit or "m"]
         self._turn = _ROOM_FROM_FILE[fixed.up or config.up or "z"]
-        self._fields: Mapping[str, Fields] = {str(fields["name"]).strip(): fields for fields in found}
+        with expecting(path, "a calibration"):  # a name may be a number with too many digits to print
+            self._fields: Mapping[str, Fields] = {str(fields["name"]).strip(): fields for fields in found}
         if not found:
             raise CalibrationError(
                 f"{path}: no cameras. Each needs size, matrix, distortions, rotation and translation."
@@ -84,8 +85,8 @@ def _fields_in(path: Path) -> tuple[list[Fields], Conventions]:
     suffix, folder = path.suffix.lower(), path if path.is_dir() else path.parent
     if path.name in EASYMOCAP or (path.is_dir() and (path / EASYMOCAP[0]).exists()):
         return easymocap_fields(folder), Conventions("m")
-    if path.is_dir():
-        return storage_fields(path), Conventions()
+    if path.is_dir() and (found := storage_fields(path)):
+        return found, Conventions()
     if suffix == ".toml":
         document = read_toml(path)
         return (

@@ -6,9 +6,9 @@ from typing import Any
 
 import cv2
 
-from hullguard.core.files import read_text
+from hullguard.core.files import expecting, read_text
 from hullguard.errors import CalibrationError
-from hullguard.room.calibration.record import Fields
+from hullguard.room.calibration.record import MAX_DEPTH, MAX_VALUES, Fields
 from hullguard.room.discovery import listing
 
 SUFFIXES = (".xml", ".yml", ".yaml")
@@ -23,13 +23,22 @@ _NAMES = {
 
 
 def _read_storage(path: Path) -> dict[str, Any]:
-    def plain(node: cv2.FileNode) -> Any:
+    def plain(node: cv2.FileNode, depth: int = 1) -> Any:
+        if depth > MAX_DEPTH or (node.isSeq() and node.size() > MAX_VALUES):
+            raise too_much
         if node.isSeq():
-            return [plain(node.at(number)) for number in range(node.size())]
+            return [plain(node.at(number), depth + 1) for number in range(node.size())]
         return node.mat() if node.isMap() else node.string() if node.isString() else node.real()
 
+    text = read_text(path, 4 * 2**20)
+    too_much = CalibrationError(f"{path}: nested too deeply, or over the limit of {MAX_VALUES:,} entries.")
+    # OpenCV's parser recurses until the process crashes, and each level takes one of these marks.
+    if len(re.findall(r"[\[{<:]|-(?![\d.])", text)) > MAX_VALUES:
+        raise too_much
+    if re.search(r"(?<![\w.\"])\d{19,}(?![\w.])", text):  # OpenCV would wrap it round
+        raise CalibrationError(f"{path}: holds too large a number.")
     try:
-        storage = cv2.FileStorage(read_text(path), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+        storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
         return {key: plain(storage.getNode(key)) for key in storage.root().keys()}  # noqa: SIM118
     except (cv2.error, SystemError):
         raise CalibrationError(f"{path}: not a whole OpenCV FileStorage file.") from None
@@ -38,11 +47,13 @@ def _read_storage(path: Path) -> dict[str, Any]:
 def easymocap_fields(folder: Path) -> list[Fields]:
     lenses, poses = (_read_storage(folder / name) for name in EASYMOCAP)
     cameras = []
-    for name in (f"{name:g}" if isinstance(name, float) else name for name in lenses.get("names", [])):
-        found = {"matrix": lenses.get(f"K_{name}"), "distortions": lenses.get(f"dist_{name}")}
-        found |= {"rotation": poses.get(f"R_{name}"), "translation": poses.get(f"T_{name}")}
-        size = {"size": (lenses[f"W_{name}"], lenses.get(f"H_{name}"))} if lenses.get(f"W_{name}", 0) > 0 else {}
-        cameras.append({"name": name, **size, **{key: value for key, value in found.items() if value is not None}})
+    with expecting(folder / EASYMOCAP[0], "an EasyMocap calibration"):
+        for name in (f"{name:g}" if isinstance(name, float) else name for name in lenses.get("names", [])):
+            found = {"matrix": lenses.get(f"K_{name}"), "distortions": lenses.get(f"dist_{name}")}
+            found |= {"rotation": poses.get(f"R_{name}"), "translation": poses.get(f"T_{name}")}
+            if lenses.get(f"W_{name}", 0) > 0:
+                found["size"] = lenses[f"W_{name}"], lenses.get(f"H_{name}")
+            cameras.append({"name": name, **{key: value for key, value in found.items() if value is not None}})
     return cameras
 
 
@@ -61,7 +72,7 @@ def storage_fields(path: Path) -> list[Fields]:
 
 def _camera(path: Path, name: str) -> Fields:
     stored = {key.lower().replace("_", ""): value for key, value in _read_storage(path).items()}
-    fields: Fields = {"name": name, "fisheye": bool(stored.pop("fisheyemodel", 0) or stored.pop("fisheye", 0))}
+    fields: Fields = {"name": name, "fisheye": stored.pop("fisheyemodel", stored.pop("fisheye", False))}
     for field, pattern in _NAMES.items():
         keys = [key for key, value in stored.items() if re.fullmatch(pattern, key) and not isinstance(value, str)]
         if len(keys) > 1:

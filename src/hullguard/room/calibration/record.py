@@ -14,12 +14,24 @@ from hullguard.room.camera import Camera
 from hullguard.room.validation import Number, validate
 
 MAX_SIDE_PX = 16_384
+# How far the principal point may lie from the middle, as a share of the side: along one axis, and along both at once,
+# as a wrong size moves it. A size that is a third too large gives 0.125 on both.
+MAX_OFF_CENTRE, MAX_OFF_CENTRE_BOTH = 0.2, 0.09
+MAX_DEPTH, MAX_VALUES = 16, 10_000  # of a YAML or XML file
 Fields = dict[str, Any]  # of a `CameraRecord`, not yet checked
 
 
 def _flattened(value: Any) -> Any:
     """Tools write the same numbers as a row, a column or a matrix."""
-    return np.asarray(value, object).ravel().tolist() if isinstance(value, list | tuple | np.ndarray) else value
+    if isinstance(value, np.ndarray):
+        return value.ravel().tolist()
+    if not isinstance(value, list | tuple):
+        return value
+    for _ in range(2):
+        value = [number for row in value for number in (row if isinstance(row, list | tuple) else [row])]
+    if any(isinstance(number, list | dict) for number in value):
+        raise ValueError("is nested too deeply, and should be a list of numbers or of rows")
+    return value
 
 
 Numbers = Annotated[tuple[Number, ...], BeforeValidator(_flattened)]
@@ -52,9 +64,11 @@ class CameraRecord(BaseModel):
         fx, _, cx, zero, fy, cy, *last_row = self.matrix
         if min(fx, fy) < 0.05 * min(self.size) or zero != 0 or last_row != [0, 0, 1]:
             raise ValueError("matrix must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], in pixels. Is it transposed?")
-        if not (0.15 < cx / self.size[0] < 0.85 and 0.15 < cy / self.size[1] < 0.85):
+        off_centre = abs(cx / self.size[0] - 0.5), abs(cy / self.size[1] - 0.5)
+        if max(off_centre) > MAX_OFF_CENTRE or min(off_centre) > MAX_OFF_CENTRE_BOTH:
             raise ValueError(
-                f"the principal point ({cx:.0f}, {cy:.0f}) is far from the middle of the picture. "
+                f"the principal point ({cx:.0f}, {cy:.0f}) is far from the middle of a picture of {self.size[0]:g} x "
+                f"{self.size[1]:g}, and suggests one of about {2 * cx:.0f} x {2 * cy:.0f}. "
                 "Is size [width, height], and the one at which matrix was measured?"
             )
         if len(self.rotation) == 9:

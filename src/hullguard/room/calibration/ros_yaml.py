@@ -1,17 +1,19 @@
 """The YAML files of the ROS world: Kalibr's camera chain, and `camera_info`, which holds a lens alone."""
 
+import math
 import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
 from hullguard.core.files import expecting, read_text
 from hullguard.errors import CalibrationError
 from hullguard.geometry.lens import Lens
-from hullguard.room.calibration.record import Fields, camera_from
+from hullguard.room.calibration.record import MAX_DEPTH, MAX_VALUES, Fields, camera_from
 
 _FISHEYE = {"none": False, "radtan": False, "plumb_bob": False, "rational_polynomial": False, "equidistant": True}
 
@@ -20,9 +22,33 @@ def _read_yaml(path: Path) -> Any:
     # OpenVINS starts Kalibr's files with OpenCV's header, which is not YAML.
     text = re.sub(r"\A%YAML:.*", "", read_text(path, 2**20))
     try:
+        _check_limits(text, path)
         return YAML(typ="safe").load(text)
     except YAMLError as error:
-        raise CalibrationError(f"{path}: not valid YAML: {' '.join(str(error).split())[:200]}") from None
+        mark = error.problem_mark if isinstance(error, MarkedYAMLError) else None
+        raise CalibrationError(
+            f"{path}: not valid YAML{f' at line {mark.line + 1}' if mark else ''}. "
+            "Look for a tab, a wrong indent, an open bracket, a tag or a key that is there twice."
+        ) from None
+
+
+def _check_limits(text: str, path: Path) -> None:
+    """Before anything is built. An alias counts as all that it stands for."""
+    count, opened, sizes = 0.0, [], dict[str, float]()
+    for event in YAML(typ="safe").parse(text):
+        count += sizes.get(event.anchor, 1) if isinstance(event, AliasEvent) else 1
+        if isinstance(event, CollectionStartEvent):
+            opened.append((event.anchor, count - 1))
+            sizes[event.anchor] = math.inf  # it may not hold itself
+        elif isinstance(event, CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = count - before
+        if len(opened) > MAX_DEPTH:
+            raise CalibrationError(f"{path}: nested too deeply. The limit is {MAX_DEPTH} levels.")
+        if count > MAX_VALUES:
+            raise CalibrationError(f"{path}: holds more than the limit of {MAX_VALUES:,} values. Is it the right file?")
+        if re.fullmatch(r"[-+]?(0x[\da-fA-F_]{30,}|(0[ob])?[\d_:]{30,})", getattr(event, "value", "")):
+            raise CalibrationError(f"{path}: line {event.start_mark.line + 1} holds too large a number.")
 
 
 def _is_fisheye(model: str, path: Path) -> bool:

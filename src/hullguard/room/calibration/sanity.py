@@ -10,7 +10,7 @@ from hullguard.errors import CalibrationError
 from hullguard.room.camera import Camera
 from hullguard.room.coverage import crossing_pairs, sample_points, search_bounds, shared_bounds, triangulated
 
-MAX_SPREAD_M = 100.0
+MIN_SPREAD_M, MAX_SPREAD_M = 0.02, 100.0
 MAX_HEIGHT_M = 30.0
 MIN_SHARED = 0.05  # of the bounds
 _NO_FLOOR = "`hullguard calibrate floor` finds a floor from a board."
@@ -26,13 +26,15 @@ def check_rig(cameras: Sequence[Camera], bounds_m: Floats | None, path: Path) ->
             f"{path}: the cameras are {spread_m:.0f} m apart and up to {height_m:.0f} m from the floor. "
             f'The translations look like {unit}. Say so in the room file: calibration_unit = "mm", or "cm".'
         )
-    if np.linalg.norm(positions, axis=1).min() < 0.05:
+    if spread_m >= MIN_SPREAD_M and np.linalg.norm(positions, axis=1).min() < 0.05:
         raise CalibrationError(f"{path}: its origin is a camera, so it knows no floor. {_NO_FLOOR}")
     inverses = [camera.inverted() for camera in cameras]
     problem = _problem(cameras, bounds_m)
     # Inverted poses often pass by luck: the cameras then huddle together and their views hardly cross.
     if not _problem(inverses, bounds_m) and (
-        problem or _crossing_m3(inverses, bounds_m) > 3 * _crossing_m3(cameras, bounds_m)
+        _convergence(inverses) > _convergence(cameras)
+        if problem
+        else _crossing_m3(inverses, bounds_m) > 3 * _crossing_m3(cameras, bounds_m)
     ):
         raise CalibrationError(
             f"{path}: the poses look inverted (camera to world){f': {problem}' if problem else '.'} "
@@ -45,12 +47,25 @@ def check_rig(cameras: Sequence[Camera], bounds_m: Floats | None, path: Path) ->
     return bounds_m
 
 
+def _convergence(cameras: Sequence[Camera]) -> float:
+    """How far the cameras look towards each other, as a mean cosine. Right poses do, wherever their origin lies."""
+    positions = np.array([camera.position_m for camera in cameras])
+    inwards = positions.mean(axis=0) - positions
+    inwards /= np.maximum(np.linalg.norm(inwards, axis=1, keepdims=True), MIN_SPREAD_M)
+    return float(np.mean([camera.rotation[2] @ way for camera, way in zip(cameras, inwards, strict=True)]))
+
+
 def _crossing_m3(cameras: Sequence[Camera], bounds_m: Floats | None) -> float:
     bounds_m = search_bounds(cameras) if bounds_m is None else bounds_m
     return float(crossing_pairs(cameras, sample_points(bounds_m), 45).mean() * np.prod(bounds_m[1] - bounds_m[0]))
 
 
 def _problem(cameras: Sequence[Camera], bounds_m: Floats | None) -> str | None:
+    if (spread_m := np.ptp([camera.position_m for camera in cameras], axis=0).max()) < MIN_SPREAD_M:
+        return (
+            f"all cameras stand in one place, within {spread_m * 1000:.0f} mm. "
+            "Is calibration_unit too small, or was one pose copied to all? Else calibrate again."
+        )
     for camera in cameras:
         if camera.position_m[2] < 0:
             return (
@@ -59,7 +74,7 @@ def _problem(cameras: Sequence[Camera], bounds_m: Floats | None) -> str | None:
             )
     space = shared_bounds(cameras) if bounds_m is None else bounds_m
     if space is None:
-        return "the cameras share no view of the space over the floor. Do they face away, or stand in one place?"
+        return "the cameras share no view of the space over the floor. Do they face away?"
     points = sample_points(space)
     shared = triangulated(cameras, points)
     for camera in cameras:
