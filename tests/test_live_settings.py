@@ -2,6 +2,7 @@ import traceback
 
 import pytest
 from rigs import corner_rig, make_room
+from streaming import free_port, reading, wait_until
 
 from hullguard import HullguardError
 from hullguard.io.sources.reader import Backlog
@@ -61,6 +62,12 @@ def test_a_mistake_names_the_camera_and_not_its_password(tmp_path, camera):
 def test_ignore_px_has_limits(tmp_path, outlines):
     with pytest.raises(HullguardError, match=r"ignore_px.*(100|20000)"):
         room_with(tmp_path, {"source": 0, "ignore_px": outlines})
+
+
+def test_a_camera_that_cannot_be_opened_is_told_what_to_check(caplog):
+    with reading("/dev/video9999"), reading(f"rtsp://127.0.0.1:{free_port()}/a"):
+        wait_until(lambda: len(caplog.messages) == 2)
+    assert all(words in caplog.text for words in ("no such device", "Check its port"))
 
 
 def test_streams_and_recordings_do_not_mix(tmp_path):

@@ -42,14 +42,14 @@ class _Twin:
         units = b"".join(map(bytes, self._to_annex_b.filter(av.Packet(bytes(packet))))) if packet.size else b""
         twins = self.decoder.decode(av.Packet(units + _NOISE) if units else None)
         # An edit list hides frames from the first decoder alone.
-        return all(np.array_equal(*pair) for a, b in zip(twins, frames, strict=False) for pair in _planes(a, b))
+        pairs = zip(twins, frames, strict=False)
+        return all(all(map(np.array_equal, _planes(twin), _planes(frame))) for twin, frame in pairs)
 
 
-def _planes(*frames: av.VideoFrame) -> Iterator[list[Mask]]:
+def _planes(frame: av.VideoFrame) -> list[Mask]:
     """Without the padding of their rows."""
-    depth = 1 if frames[0].format.components[0].bits <= 8 else 2
-    for planes in zip(*(frame.planes for frame in frames), strict=False):
-        yield [np.asarray(plane).reshape(plane.height, -1)[:, : plane.width * depth] for plane in planes]
+    depth = 1 if frame.format.components[0].bits <= 8 else 2
+    return [np.asarray(plane).reshape(plane.height, -1)[:, : plane.width * depth] for plane in frame.planes]
 
 
 def whole_frames(
