@@ -103,11 +103,13 @@ def test_rtsp_through_a_relay_that_drops_and_cuts_packets(tmp_path, kind, caplog
             mux(out, kind, looped(), Fraction(1, 20))  # stamps that run ahead show no backlog on a loaded machine
 
     frame_ends = itertools.count(1)
-    spoilers = [
-        lambda _, packet: packet,
-        lambda number, packet: None if number % 67 == 40 else packet,
-        lambda _, packet: packet[: 12 + len(packet) // 4] if packet[1] > 127 and next(frame_ends) % 29 == 0 else packet,
-    ]
+
+    def cut_short(_, packet):
+        """By more than a JPEG's last block, whose loss can't be told over RTP."""
+        last = packet[1] > 127 and len(packet) > 400
+        return packet[: len(packet) // 4] if last and next(frame_ends) % 19 == 0 else packet
+
+    spoilers = [lambda _, packet: packet, lambda number, packet: None if number % 67 == 40 else packet, cut_short]
     with ExitStack() as stack:
         stack.enter_context(rtsp_server(tmp_path, port))
         publisher = threading.Thread(target=publish)

@@ -54,7 +54,7 @@ def outcome(source, caplog, **keys):
     """None if pictures come, or else the log."""
     caplog.clear()
     with reading(source, **keys) as pictures:
-        wait_until(lambda: pictures or any("404" not in line for line in caplog.messages))
+        wait_until(lambda: pictures or any("(404)" not in line for line in caplog.messages))
     assert "s3c" not in caplog.text
     return None if pictures else caplog.text
 
