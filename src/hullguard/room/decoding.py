@@ -5,7 +5,6 @@ A decoder paints over what is missing with the pictures before it, in which a wa
 
 import logging
 import re
-import time
 from collections.abc import Callable, Iterator
 
 import av
@@ -53,7 +52,7 @@ def _planes(frame: av.VideoFrame) -> list[Mask]:
 
 
 def whole_frames(
-    container: InputContainer, clock: Callable[[], float] = time.monotonic
+    container: InputContainer, clock: Callable[[], float] = lambda: 0.0
 ) -> Iterator[tuple[float, list[av.VideoFrame] | None]]:
     """For each packet of the first video stream, its arrival and its frames: None while damage withholds them."""
     _listen_to_ffmpeg()
