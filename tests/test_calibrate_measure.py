@@ -86,7 +86,7 @@ def test_touched_points_give_the_base(tmp_path):
         (IN_ROBOT * 1000, IN_ROOM, "both in metres"),
         (IN_ROBOT * (1, 0.01, 0.01), IN_ROOM, "near one line"),
         (IN_ROBOT * (1, -1, 1), IN_ROOM, "misses by"),
-        (IN_ROBOT * np.nan, IN_ROOM, "line 2 must be six numbers"),
+        (IN_ROBOT * np.nan, IN_ROOM, "line 2: robot_x is 'nan'"),
     ],
 )
 def test_points_that_fix_no_base_are_refused(tmp_path, in_robot, in_room, message):

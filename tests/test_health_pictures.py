@@ -233,7 +233,7 @@ def folder(tmp_path):
 
 def started(folder, pictures):
     """A live room's observer, once its baselines are on disk."""
-    watch = Watch(Room.load(folder, method="vote", live=True), pictures, frames=10)
+    watch = Watch(Room.load(folder, live=True), pictures, frames=10)
     wait_for_writes()
     return watch
 
@@ -259,7 +259,7 @@ def test_a_knock_while_off_is_found_until_the_camera_is_calibrated_again(room, f
 
 
 def test_a_stored_baseline_holds_nobody_who_was_found(folder, pictures):
-    watch = Watch(Room.load(folder, method="vote", live=True), {})
+    watch = Watch(Room.load(folder, live=True), {})
     watch.mask[40:120, 100:140] = 255
     for _ in range(10):
         watch.show(pictures)

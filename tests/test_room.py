@@ -115,7 +115,7 @@ def moved(camera, position=None, target=(0, 0, 1)):
         (lambda rig: [*rig[:3], moved(rig[3], (2, -2, -2))], "'cam4' lies 2.00 m under the floor"),
         (lambda rig: [*rig[:3], moved(rig[3], target=rig[3].position_m * (2, 2, 1))], "'cam4' (faces away|shares no)"),
         (lambda rig: [moved(c, target=c.position_m * (2, 2, 1)) for c in rig[::2]], "face.? away"),
-        (lambda rig: [moved(c, rig[0].position_m) for c in rig], "shares? no view"),
+        (lambda rig: [moved(c, rig[0].position_m) for c in rig], "stand in one place"),
     ],
 )
 def test_an_impossible_rig_is_refused(tmp_path, change, message, bounds):

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option, Typer
 
 from hullguard.cli.options import Overwrite
+from hullguard.errors import printable
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Calibrate cameras with a printed board, and measure.")
 
@@ -56,7 +57,8 @@ def board(
     with whole_file(file) as written:
         written.write(pattern.pdf())
     width, height = (count * square_mm + 2000 * MARGIN_M for count in (pattern.columns, pattern.rows))
-    print(f"Wrote {file}, {width:g} x {height:g} mm. Print it at 100%, glue it to a flat panel and measure a square.")
+    shown = printable(file)
+    print(f"Wrote {shown}, {width:g} x {height:g} mm. Print it at 100%, glue it to a flat panel and measure a square.")
 
 
 @app.command()
@@ -78,7 +80,7 @@ def cameras(
     from hullguard.cli import calibrate_session as session
     from hullguard.tools.calibrate import footage, pattern, solve
 
-    if not (size := re.fullmatch(r"([1-9]\d+)x([1-9]\d+)", usb_size)):
+    if not (size := re.fullmatch(r"([1-9]\d{1,4})x([1-9]\d{1,4})", usb_size)):
         raise BadParameter(f"--usb-size {usb_size}: give a width and a height, such as 1920x1080.")
     printed, sources = pattern.Board.parse(squares, square_mm, dictionary), footage.sources_of(folder)
     _check_names(fisheye or [], list(sources))
@@ -161,7 +163,7 @@ def measure(
     content = measure_page(loaded, snapshot(loaded, at))
     with whole_file(page) as file:
         file.write(content)
-    print(f"Wrote {page}. Open it in a browser.")
+    print(f"Wrote {printable(page)}. Open it in a browser.")
 
 
 @app.command()

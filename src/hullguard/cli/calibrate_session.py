@@ -9,7 +9,7 @@ from pathlib import Path
 from hullguard.cli.terminal import console, log_shown, progress_bar, stop_requests
 from hullguard.core.arrays import Size
 from hullguard.core.paths import whole_file
-from hullguard.errors import CalibrationError
+from hullguard.errors import CalibrationError, printable
 from hullguard.room.calibration.formats import read_calibration
 from hullguard.room.camera import Camera
 from hullguard.room.camera_settings import CameraSettings
@@ -86,7 +86,7 @@ def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except CalibrationError as error:
-        raise CalibrationError(f"{path}: {error}") from None
+        raise CalibrationError(f"{path}: {error.args[0]}", *error.args[1:]) from None
 
 
 def conclude(result: Result, output: Path, accept: bool) -> None:
@@ -102,9 +102,10 @@ def conclude(result: Result, output: Path, accept: bool) -> None:
         print(f"In {len(result.held_out)} check views the board's size is off by {size_error(result.held_out):.2%}.")
     problems = result.problems()
     if problems and not accept:
-        raise CalibrationError("\n".join([f"{output} was not written. Mend this, or pass --accept:", *problems]))
+        raise CalibrationError(f"{output} was not written. Mend this, or pass --accept:", *problems)
     for problem in problems:
         console.print(f"warning: {problem}")
     with whole_file(output) as file:
         file.write(anipose_text(result.cameras.values()).encode(errors="replace"))
-    print(f"Wrote {output}. Check one camera's height (z) with a tape measure: only that shows a wrong --square-mm.")
+    shown = printable(output)
+    print(f"Wrote {shown}. Check one camera's height (z) with a tape measure: only that shows a wrong --square-mm.")

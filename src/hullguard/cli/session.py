@@ -19,7 +19,7 @@ from hullguard.cli.options import ViewOptions
 from hullguard.cli.summary import Summary
 from hullguard.cli.terminal import INTERRUPTED, console, log_shown, progress_bar, stop_requests
 from hullguard.core.latest import LatestValue
-from hullguard.errors import OutputError
+from hullguard.errors import OutputError, printable
 from hullguard.guard import Guard
 from hullguard.io.cycle import Cycle
 from hullguard.io.json_lines import to_json
@@ -139,7 +139,9 @@ def _show(
             progress.update(task, advance=1, description=summary.status)
             if stop.is_set():
                 break
-    written = [f"{label:<9}{path}" for label, path in (("Video", outputs.video), ("Maps", outputs.maps)) if path]
+    written = [
+        f"{label:<9}{printable(path)}" for label, path in (("Video", outputs.video), ("Maps", outputs.maps)) if path
+    ]
     console.print("\n".join(summary.lines() + written))
     if stop.is_set() and not endless:
         console.print("Stopped early. The files hold the frame sets so far.")
@@ -181,7 +183,7 @@ def _writers(room: Room, period_s: float, outputs: Outputs) -> list[Writer]:
         from hullguard.io.video.writer import VideoWriter
 
         sources = [camera.footage.resolve() for camera in room.settings.cameras.values() if camera.footage]
-        if outputs.video.resolve() in sources:
+        if outputs.video.exists() and outputs.video.resolve() in sources:
             raise OutputError(f"{outputs.video} is the room's own footage. Choose another name.")
         writers.append(VideoWriter(outputs.video, room, period_s, outputs.overwrite))
     if outputs.maps:

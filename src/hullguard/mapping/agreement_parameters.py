@@ -22,7 +22,9 @@ SHOWN_S, SHOWN_WALK_M = 0.9, 1.0
 ROBOT_POINTS = 200
 # It is not where its model says if most cameras deny this share of those that are judged, and at least this many, for
 # this long. Safer: lower, all.
-DENIED_SHARE, DENIED_POINTS, MISMATCH_S = 0.12, 6, 0.5
+DENIED_SHARE, DENIED_POINTS, MISMATCH_S = 0.15, 6, 0.5
+# While no unknown thing is in the room, it takes this share. Safer: lower.
+PLAINLY_DENIED_SHARE = 0.4
 # Points that stir count only while something that may be a person is this near. Safer: higher.
 BESIDE_ROBOT_M = 0.3
 # A camera contradicts the others if they show this share of a robot's points in its view, and it denies this share of

@@ -38,13 +38,14 @@ class RobotWatch:
         """Takes points on its surface and the change witness's masks. Returns the cameras that alone deny it."""
         levels = np.array([_levels_at(points_m, *view) for view in views]).reshape(len(views), len(points_m))
         shown, missing = (levels == ROBOT_SHOWN) | (levels == ROBOT_STIRRED), levels == ROBOT_MISSING
-        # Light changes a robot's looks too, but leaves no unknown thing beside it.
-        beside = any(
-            its.kind is ObjectKind.POSSIBLE_PERSON and _gap_m(points_m, its) <= parameters.BESIDE_ROBOT_M
-            for its in objects
-        )
-        stirred = (missing | (levels == ROBOT_STIRRED)) & beside
-        findings = {_MISSING: _is_denied(missing, shown | missing), _STIRRED: _is_denied(stirred, levels >= 0)}
+        # A robot that is elsewhere shows as an unknown thing. One before a wall of its colour, or in the sun, does not.
+        gaps_m = [_gap_m(points_m, its) for its in objects if its.kind is ObjectKind.POSSIBLE_PERSON]
+        stirred = _denied_share(missing | (levels == ROBOT_STIRRED), levels >= 0)
+        least = parameters.DENIED_SHARE if gaps_m else parameters.PLAINLY_DENIED_SHARE
+        findings = {
+            _MISSING: _denied_share(missing, shown | missing) >= least,
+            _STIRRED: stirred >= least and min(gaps_m, default=np.inf) <= parameters.BESIDE_ROBOT_M,
+        }
         for finding, denied in findings.items():
             denied_s = self.denied_s.get((robot, finding), 0.0) + parameters.AGREEMENT_PERIOD_S * (1 if denied else -1)
             self.denied_s[robot, finding] = min(max(denied_s, 0.0), parameters.MISMATCH_S)
@@ -69,11 +70,11 @@ class RobotWatch:
         return odd_ones
 
 
-def _is_denied(against: Bools, judged: Bools) -> bool:
+def _denied_share(against: Bools, judged: Bools) -> float:
     """It takes most cameras, since something that nobody declared may hide a point, or be as white as it is."""
     denying, judging = against.sum(axis=0), judged.sum(axis=0)
     denied = np.count_nonzero((denying >= MIN_CAMERAS) & (2 * denying > judging))
-    return bool(denied >= max(parameters.DENIED_POINTS, parameters.DENIED_SHARE * np.sum(judging >= MIN_CAMERAS)))
+    return float(denied / np.sum(judging >= MIN_CAMERAS)) if denied >= parameters.DENIED_POINTS else 0.0
 
 
 def _levels_at(points_m: Floats, visibility: Visibility, changed: Mask) -> Ints:

@@ -17,10 +17,10 @@ ROBOT_MISSING = 6  # it shows the empty room
 ROBOT_STIRRED = 7  # it has changed, though the joints have not
 
 # A robot is missing where all within this many pixels is as in the empty view, to this ratio. Safer: lower, higher.
-_NEAR_PX, _ALIKE = 1, 0.07
+_NEAR_PX, _ALIKE = 1, 0.045
 # A robot at rest is compared with a picture that is at most this old, and has stirred from this ratio. It is at rest
 # while it moves by less than this. Safer: higher, lower, higher.
-_RESTING_S, _STIRRED, _RESTING_M = 2.0, 0.2, 0.005
+_RESTING_S, _STIRRED, _RESTING_M = 6.0, 0.15, 0.005
 
 
 class RobotPixels:

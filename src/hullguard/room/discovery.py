@@ -7,6 +7,7 @@ from hullguard.core.files import name_parts, natural_order
 from hullguard.errors import RoomError
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".ts", ".wmv"}
+VIDEO_SUFFIXES |= {".h264", ".264", ".h265", ".265", ".hevc"}  # raw streams
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 # Where Pose2Sim, Anipose and FreeMoCap keep them.
 FOOTAGE_FOLDERS = (".", "videos", "videos-raw", "synchronized_videos")

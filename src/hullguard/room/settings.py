@@ -85,7 +85,11 @@ class RobotSettings(Table):
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
-        return {"name": Path(str(value.get("urdf"))).stem, **value} if isinstance(value, dict) else value
+        return (
+            {"name": Path(str(value.get("urdf")).replace(".urdf.xacro", ".xacro")).stem, **value}
+            if isinstance(value, dict)
+            else value
+        )
 
 
 class FusionSettings(Table):

@@ -30,7 +30,7 @@ class Mog2Segmenter:
         self._backgrounds = {name: _Background() for name in room.camera_names}
         usual = room.folder / "empty"
         if empty is None and not usual.is_dir():
-            logging.getLogger(__name__).warning(
+            logging.getLogger("hullguard").warning(
                 "%s does not exist, so mog2 takes the first pictures for the empty room and misses whoever is in them.",
                 usual,
             )

@@ -51,7 +51,7 @@ def solve_room(
     try:
         return replace(rig, cameras=on_the_floor(board, rig.cameras, take.rests(), take.instants(), thickness_m))
     except CalibrationError as error:  # a poor rig may be the cause, and one new take should mend everything
-        raise CalibrationError("\n".join([str(error), *rig.problems()])) from None
+        raise CalibrationError(*error.args, *rig.problems()) from None
 
 
 def solve_one(board: Board, take: BoardCapture, cameras: Mapping[str, Camera], name: str) -> Result:

@@ -69,7 +69,8 @@ def _footage(folder: Path, camera: str) -> Path:
 
 
 def _pictures(camera: Camera, path: Path, numbers: list[int]) -> Iterator[Picture]:
-    shots = None if path.is_dir() else enumerate(Video(path, CameraSettings()).shots())
+    video = None if path.is_dir() else Video(path, CameraSettings())
+    shots = ((round(shot.time_s / video.period_s), shot) for shot in video.shots()) if video else None
     for number in numbers:
         if shots is None:
             picture = read_image(path / f"{camera.name}_{number:08d}.jpg")
