@@ -11,6 +11,8 @@ FOOT_SLACK_M = 0.3
 # It is looked for from this share of that distance to this far beyond, and up to this height.
 # Safer: higher, lower, lower.
 NEAREST_SHARE, LEANING_M, TALLEST_M = 0.45, 1.0, 2.1
+# Over this height it may have merged with another, which is up to this far beyond. Safer: higher, lower.
+ONE_BODY_M, BEHIND_M = 1.95, 4.0
 # Silhouettes agree up to this miss, and contradict each other from this one. Safer: lower, both.
 AGREEING_M, CONTRADICTING_M = 0.035, 0.045
 # `miscalibrated` begins after this much contradiction. Wrong cameras agree by chance far more often than right ones
@@ -24,7 +26,7 @@ ROBOT_POINTS = 200
 # this long. Safer: lower, all.
 DENIED_SHARE, DENIED_POINTS, MISMATCH_S = 0.15, 6, 0.5
 # While no unknown thing is in the room, it takes this share. Safer: lower.
-PLAINLY_DENIED_SHARE = 0.4
+PLAINLY_DENIED_SHARE = 0.2
 # Points that stir count only while something that may be a person is this near. Safer: higher.
 BESIDE_ROBOT_M = 0.3
 # A camera contradicts the others if they show this share of a robot's points in its view, and it denies this share of

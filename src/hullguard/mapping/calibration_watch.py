@@ -1,6 +1,7 @@
 """Whether the views agree with each other, and which camera is wrong if they do not."""
 
 import math
+import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -13,7 +14,7 @@ from hullguard.mapping import agreement_parameters as parameters
 from hullguard.mapping.parallax import Miss, Silhouettes, misses
 
 _FLIPS = {-1: "upside down", 1: "mirrored", 0: "mirrored"}  # by OpenCV's code
-_MAX_SWAPS = 30
+_MAX_SWAPS, _RAREST = 30, 4
 Repair = tuple[str, list[Silhouettes], list[Silhouettes]]  # what was wrong, the views that it mends, and the others
 
 
@@ -25,6 +26,7 @@ class CalibrationWatch:
     # For each other camera: for how long it has agreed, and where it first did.
     progress: dict[str, tuple[float, Point]] = field(default_factory=dict)
     tests: int = 0
+    vain_repairs: int = 0
 
     def update(self, views: list[Silhouettes], slack_m: float, odd_ones: Sequence[str]) -> None:
         """`slack_m` allows for pictures that were not taken together. `odd_ones` miss a robot that the others show."""
@@ -37,10 +39,14 @@ class CalibrationWatch:
         showing, needed = [view for view in views if view.outlines], min(3, len(views))
         inside = [view for view in showing if view.bodies]
         found = misses(inside) if len(inside) >= needed else {}
-        miss_m = _typical_m(found)
+        # One wrong camera makes all miss. Those that have agreed before get the benefit of a tie.
+        median = statistics.median if unverified else statistics.median_low
+        miss_m = median(its.best_m for its in found.values()) if len(found) > 1 else math.nan
+        # In a crowd somebody always matches by chance, but only a repair matches them all.
+        crowd = unverified and miss_m <= parameters.CONTRADICTING_M and _worst_m(found) > 2 * parameters.CONTRADICTING_M
         # A wrong picture may seem to show someone beyond the bounds, but no repair puts a stranger in the right place.
-        astray = [view for view in showing if not view.bodies and len(showing) >= needed]
-        if faults := _mended(_repairs(showing, astray), needed, slack_m):
+        suspects = [view for view in showing if (crowd or not view.bodies) and len(showing) >= needed]
+        if faults := self._repaired(showing, suspects, needed, slack_m):
             self._contradicted(faults)
         elif miss_m > parameters.CONTRADICTING_M + slack_m:
             naming = not self.faults and self.doubt_s + parameters.AGREEMENT_PERIOD_S >= parameters.CONTRADICTION_S
@@ -53,6 +59,16 @@ class CalibrationWatch:
             self._contradicted(_faults(odd_ones, "It does not show the robot where the other cameras do."))
         if len(found) > 1 and self.doubt_s <= 0:
             self._verify(found, parameters.AGREEING_M + slack_m / 2)
+
+    def _repaired(
+        self, views: list[Silhouettes], suspects: list[Silhouettes], needed: int, slack_m: float
+    ) -> list[Fault]:
+        """The search is slow, so it grows rare while it finds nothing."""
+        if not suspects or self.tests % 2 ** min(self.vain_repairs // 2, _RAREST):
+            return []
+        faults = _mended(_repairs(views, suspects), needed, slack_m)
+        self.vain_repairs = 0 if faults else self.vain_repairs + 1
+        return faults
 
     def _contradicted(self, faults: list[Fault]) -> None:
         self.doubt_s = min(self.doubt_s + parameters.AGREEMENT_PERIOD_S, parameters.CREDIT_S)
@@ -67,11 +83,6 @@ class CalibrationWatch:
             self.progress[name] = max(agreed_s, -parameters.CREDIT_S), first_m
             if agreed_s >= parameters.SHOWN_S and math.dist(first_m, found[name].foot_m) >= parameters.SHOWN_WALK_M:
                 self.verified = [*self.verified, name]
-
-
-def _typical_m(found: Mapping[str, Miss]) -> float:
-    """NaN unless two cameras have a say."""
-    return float(np.median([its.best_m for its in found.values()])) if len(found) > 1 else math.nan
 
 
 def _faults(cameras: Sequence[str | None], detail: str) -> list[Fault]:
@@ -96,6 +107,10 @@ def _mended(repairs: Iterator[Repair], needed: int, slack_m: float) -> list[Faul
         if len(found) >= needed and all(view.name in found for view in mended) and _mean_m(found) < best_m:
             best_m, faults = _mean_m(found), _faults(sorted(view.name for view in mended), detail)
     return faults
+
+
+def _worst_m(found: Mapping[str, Miss]) -> float:
+    return statistics.median(its.worst_m for its in found.values())
 
 
 def _mean_m(found: Mapping[str, Miss]) -> float:

@@ -21,7 +21,7 @@ from hullguard.mapping import agreement_parameters as parameters
 from hullguard.mapping.visibility import Visibility
 from hullguard.perception.parameters import SURE_LEVEL
 
-_BODIES, _RAYS, _DEPTHS = 2, 12, 80  # tried in each camera, for each body, and along each ray
+_BODIES, _RAYS, _DEPTHS = 2, 12, 100  # tried in each camera, for each body, and along each ray
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +74,11 @@ class Silhouettes:
             foot_m = at_m + rays[0] * range_m
             if ((low_m - slack_m <= foot_m) & (foot_m <= high_m + slack_m)).all():
                 upper = rays[np.linspace(len(rays) // 2, len(rays) - 1, _RAYS).astype(int)]
-                # Where the legs are hidden, the body is nearer than its lowest ray says.
                 away_m = math.dist(at_m[:2], foot_m[:2])
-                span_m = np.array([[parameters.NEAREST_SHARE * away_m], [away_m + parameters.LEANING_M]])
+                height_m = at_m[2] - low_m[2] + away_m * rays[-1, 2] / max(math.hypot(*rays[-1, :2]), 1e-3)
+                # Where the legs are hidden, the body is nearer than its lowest ray says. One too tall may be two.
+                beyond_m = parameters.BEHIND_M if height_m > parameters.ONE_BODY_M else parameters.LEANING_M
+                span_m = np.array([[parameters.NEAREST_SHARE * away_m], [away_m + beyond_m]])
                 to_floor_m = (at_m[2] - low_m[2] + slack_m) / (-upper[:, 2]).clip(1e-3)
                 near_m, far_m = np.minimum(span_m / np.hypot(*upper[:, :2].T).clip(1e-3), to_floor_m)
                 bodies.append((foot_m, at_m + upper[:, None] * np.linspace(near_m, far_m, _DEPTHS).T[..., None]))
@@ -112,8 +114,11 @@ def misses(views: Sequence[Silhouettes]) -> dict[str, Miss]:
         bodies = []
         for foot_m, points_m in view.bodies:
             gaps_m = np.max([its.gaps_m(points_m.reshape(-1, 3)) for its in views if its is not view], axis=0)
-            high = points_m[..., 2] - foot_m[2] > parameters.TALLEST_M
-            rays_m = np.where(high, np.inf, gaps_m.reshape(high.shape)).min(axis=1)
+            gaps_m, away_m = gaps_m.reshape(points_m.shape[:2]), points_m - foot_m
+            behind = away_m[..., :2] @ _unit(foot_m[:2] - view.visibility.camera.position_m[:2]) > parameters.LEANING_M
+            rays_m = np.where((away_m[..., 2] > parameters.TALLEST_M) | behind & (gaps_m < 0), np.inf, gaps_m).min(
+                axis=1
+            )
             miss_m = float(np.sort(rays_m)[-2])  # the worst may be a hand that another camera has missed
             # A ray that passes where no other camera sees says nothing, since the body may be just there.
             if 0 <= miss_m < np.inf:
@@ -121,6 +126,10 @@ def misses(views: Sequence[Silhouettes]) -> dict[str, Miss]:
         if bodies:
             found[view.name] = Miss(min(bodies)[0], max(bodies)[0], min(bodies)[1])
     return found
+
+
+def _unit(vector: Floats) -> Floats:
+    return vector / max(math.hypot(*vector), 1e-9)
 
 
 @kernel

@@ -134,7 +134,11 @@ class BackgroundModel:
         for _, pixels in self._robots:  # whenever the picture was taken
             must &= pixels > 0
         levels = self._robot_judge.levels(
-            EmptyView(sample.picture, must.view(np.uint8)), self.view, robots, sample.time_s
+            EmptyView(sample.picture, must.view(np.uint8)),
+            self.view,
+            robots,
+            sample.time_s,
+            self._changed_s + parameters.LIGHT_CHANGE_S,
         )
         levels *= seen.changed <= UNKNOWN
         self._missing = levels == ROBOT_MISSING

@@ -27,12 +27,13 @@ class RobotPixels:
     def __init__(self) -> None:
         self._rest: tuple[float, Mesh, Picture] | None = None
 
-    def levels(self, now: EmptyView, empty: EmptyView, robots: Mesh, time_s: float) -> Mask:
-        """`now.known` is where a robot must show. The result is 0 where nothing can be told."""
+    def levels(self, now: EmptyView, empty: EmptyView, robots: Mesh, time_s: float, relit_s: float) -> Mask:
+        """`now.known` is where a robot must show, and the light last changed at `relit_s`. 0 where nothing is told."""
         since_s, before, picture = self._rest or (-math.inf, robots, now.picture)
         resting = before.vertices.shape == robots.vertices.shape and (
             np.abs(before.vertices - robots.vertices).max(initial=0) < _RESTING_M
         )
+        resting &= since_s > relit_s
         if not (resting and 0 <= time_s - since_s <= _RESTING_S):
             self._rest, picture = (time_s, robots, now.picture), picture if resting else now.picture
         gains = [exposure_gain(now.picture, its, empty.known) for its in (empty.picture, picture)]
