@@ -108,3 +108,8 @@ def hullguard(*arguments, cwd=None):
     result = subprocess.run(command(*arguments), capture_output=True, text=True, cwd=cwd, timeout=300)
     assert "Traceback" not in result.stderr, result.stderr
     return result
+
+
+def take_as_verified(guard):
+    """For tests of something else than the first walk."""
+    guard.state.consistency.calibration.verified = list(guard.room.camera_names)

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 import pytest
+from rigs import take_as_verified
 from staging import CUBE, SLOW, Staging, at, person, worst_miss_m
 
 from hullguard import Observation
@@ -20,7 +21,7 @@ def live(tmp_path):
     def make(urdf=CUBE, **keys):
         (tmp_path / "r.urdf").write_text(urdf)
         staging = Staging(robots=[{"urdf": tmp_path / "r.urdf", "separation": SLOW}], **{"live": True} | keys)
-        staging.verify()
+        take_as_verified(staging.guard)
         blank = np.zeros((144, 256), np.uint8)
 
         def step(joints, period_s=0.1):

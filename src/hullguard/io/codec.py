@@ -16,6 +16,8 @@ from hullguard.geometry.lens import Lens
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.voxels import Voxels
 from hullguard.guard import GuardState
+from hullguard.mapping.calibration_watch import CalibrationWatch
+from hullguard.mapping.consistency import ConsistencyState
 from hullguard.mapping.custody import Certainty, Custody
 from hullguard.mapping.furniture import Whereabouts
 from hullguard.mapping.fusion import FusionState
@@ -23,6 +25,7 @@ from hullguard.mapping.history import History
 from hullguard.mapping.memory import Loss
 from hullguard.mapping.objects import Things
 from hullguard.mapping.outline import Outline
+from hullguard.mapping.robot_watch import RobotWatch
 from hullguard.mapping.things import Thing
 from hullguard.mapping.tracking import Track, Tracks
 from hullguard.mapping.vacancy import Sightings
@@ -43,6 +46,7 @@ from hullguard.safety.limits import Pose
 _ROOM = Camera, Grid, Joint, Lens, Link, Mesh, Motion, Obstacle, Robot
 _COMMANDS = Accept, Attach, ConfirmEmpty, Detach, Interrupt, Reset
 _STATE = (
+    *(ConsistencyState, CalibrationWatch, RobotWatch),
     *(GuardState, RobotStates, CameraState, TimingState, Agreement, SafetyState, Governor, Pose, Fault, FaultKind),
     *(FusionState, Tracks, Track, Person, Loss, Sightings, RegionsOfInterest, Candidate, Confirmation, Voxels),
     *(Certainty, Custody, History, Things, Thing, Outline, ObjectKind, Whereabouts),
