@@ -1,5 +1,8 @@
 """Ways in which a camera's picture goes wrong, and a silhouette source for drawn people."""
 
+from fractions import Fraction
+
+import av
 import cv2
 import numpy as np
 
@@ -58,6 +61,36 @@ def dazzled(picture):
     height, width = picture.shape[:2]
     glare = cv2.circle(np.zeros_like(picture), (width // 2, height // 2), height // 2, (255, 255, 255), -1)
     return cv2.add(picture, cv2.blur(glare, (15, 15)))
+
+
+def stamped(picture, number):
+    """With a burnt-in clock, frame counter and blinking icon."""
+    picture, scale = picture.copy(), len(picture) / 540
+    text = f"2027-01-04 13:00:{number // 5:02} {number * 7:04}"
+    for colour, width in ((0, 0, 0), 5), ((255, 255, 255), 2):
+        cv2.putText(picture, text, (4, round(40 * scale)), 0, 0.9 * scale, colour, round(width * scale))
+    return (
+        cv2.circle(picture, (round(900 * scale), round(490 * scale)), round(22 * scale), (255, 0, 0), -1)
+        if number % 2
+        else picture
+    )
+
+
+class Encoder:
+    """H.264 there and back, whose key frames make a repeated picture flutter."""
+
+    def __init__(self):
+        self.encoder, self.decoder = av.CodecContext.create("libx264", "w"), av.CodecContext.create("h264", "r")
+        self.encoder.pix_fmt, self.encoder.time_base, self.count = "yuv420p", Fraction(1, 5), 0
+        self.encoder.options = {"crf": "23", "g": "4", "preset": "veryfast", "tune": "zerolatency"}
+
+    def __call__(self, picture):
+        if not self.count:
+            self.encoder.height, self.encoder.width = picture.shape[:2]
+        frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+        frame.pts, self.count = self.count, self.count + 1
+        (packet,) = self.encoder.encode(frame)
+        return self.decoder.decode(packet)[0].to_ndarray(format="rgb24")
 
 
 def cropped(picture):

@@ -24,6 +24,10 @@ TABLE_M = [[-0.4, -0.3, 0.0], [0.4, 0.3, 0.8]]
 SPOILERS = {"well": np.copy, "silent": lambda _: None, "covered": covered, "dark": lambda picture: lit(picture, 0.04)}
 
 
+def shows_most(film, body):
+    return film.camera.sees(body.spheres[:, :3]).mean() > 0.5 and film.mask([body]).any()
+
+
 @dataclass
 class Walker:
     body: Body
@@ -48,7 +52,7 @@ class Day(RuleBasedStateMachine):
         rig = random_rig(seed, cameras)
         self.guard = Guard(make_room(self.folder, rig, **self.keys), self)
         self.films = {c.name: SyntheticCamera(c, c.size_wh, Mesh.box(*TABLE_M) if table else None) for c in rig}
-        self.walkers, self.troubles = [], dict.fromkeys(self.films, "well")
+        self.walkers, self.troubles, self.filmed = [], dict.fromkeys(self.films, "well"), {}
         self.wait(5)
         self.guard.confirm_empty()
         self.wait(1)
@@ -60,18 +64,31 @@ class Day(RuleBasedStateMachine):
             shutil.rmtree(self.folder)
 
     def segment(self, frames):
-        return [self.films[frame.camera].mask(self.recognisable) for frame in frames]
+        return [self.films[frame.camera].mask(self.filmed[frame.camera][0]) for frame in frames]
 
     @rule(frames=st.integers(1, 6))
     def wait(self, frames):
         for _ in range(frames):
             self.time_s += PERIOD_S
             bodies = [(walker.walk(), walker.missed_by) for walker in self.walkers]
-            self.recognisable = [body for body, missed_by in bodies if missed_by != "person"]
+            recognisable = [body for body, missed_by in bodies if missed_by != "person"]
             shown = [body for body, missed_by in bodies if missed_by != "change"]
-            pictures = {name: SPOILERS[self.troubles[name]](film.picture(shown)) for name, film in self.films.items()}
+            self.thaw_unless_watched(bodies)
+            self.filmed |= {name: (recognisable, shown) for name in self.films if self.troubles[name] != "frozen"}
+            pictures = {
+                name: SPOILERS.get(self.troubles[name], np.copy)(film.picture(self.filmed[name][1]))
+                for name, film in self.films.items()
+            }
             found = self.guard.update(pictures, self.time_s)
             assert worst_miss_m(found, *(body for body, _ in bodies)) <= 0.1, (self.time_s, found.faults)
+
+    def thaw_unless_watched(self, bodies):
+        """No guard can know of someone who changes no live picture."""
+        well = [film for name, film in self.films.items() if self.troubles[name] == "well"]
+        if "frozen" in self.troubles.values() and not all(
+            missed_by != "change" and any(shows_most(film, body) for film in well) for body, missed_by in bodies
+        ):
+            self.troubles = {name: "well" if its == "frozen" else its for name, its in self.troubles.items()}
 
     @precondition(lambda self: len(self.walkers) < 4)
     @rule(posture=st.sampled_from(POSTURES[:4]), missed_by=st.sampled_from(["neither", "person", "change"]))
@@ -97,6 +114,11 @@ class Day(RuleBasedStateMachine):
     def a_camera_fails_or_recovers(self, which, trouble):
         self.troubles[list(self.films)[which % len(self.films)]] = trouble
         self.wait(2)
+
+    @rule(which=st.sets(st.integers(0, 4), min_size=1, max_size=3))
+    def cameras_freeze(self, which):
+        self.troubles |= {list(self.films)[number % len(self.films)]: "frozen" for number in which}
+        self.wait(3)
 
     @rule()
     def an_operator_resets(self):

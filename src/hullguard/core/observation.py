@@ -30,6 +30,7 @@ class Observation:
     mask: Mask  # the person witness's
     changed: Mask | None = None  # the change witness's: 255 where something is surely there. None without a picture
     faults: tuple[FaultKind, ...] = ()  # of the picture
+    still: bool = False  # the picture gave no sign of life: the room is quiet, or the camera has frozen
 
     @cached_property
     def has_empty_view(self) -> bool:

@@ -23,6 +23,7 @@ from hullguard.mapping.history import History
 from hullguard.mapping.memory import Loss
 from hullguard.mapping.objects import Things
 from hullguard.mapping.outline import Outline
+from hullguard.mapping.stillness import LastLife
 from hullguard.mapping.things import Thing
 from hullguard.mapping.tracking import Track, Tracks
 from hullguard.mapping.vacancy import Sightings
@@ -45,7 +46,7 @@ _COMMANDS = Accept, Attach, ConfirmEmpty, Detach, Interrupt, Reset
 _STATE = (
     *(GuardState, RobotStates, CameraState, TimingState, Agreement, SafetyState, Governor, Pose, Fault, FaultKind),
     *(FusionState, Tracks, Track, Person, Loss, Sightings, RegionsOfInterest, Candidate, Confirmation, Voxels),
-    *(Certainty, Custody, History, Things, Thing, Outline, ObjectKind, Whereabouts),
+    *(Certainty, Custody, History, Things, Thing, Outline, ObjectKind, Whereabouts, LastLife),
 )
 _TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*_ROOM, *_COMMANDS, *_STATE, tuple)}
 _MAX_ARRAY_BYTES = 2**30

@@ -11,6 +11,7 @@ from hullguard.core.arrays import Array, Bools, Floats, Ints, Mask
 from hullguard.core.compute import kernel
 from hullguard.geometry.voxels import Voxels, at_least, union
 from hullguard.mapping import parameters
+from hullguard.mapping.cone import Cone
 from hullguard.mapping.projection import slots_of
 from hullguard.mapping.visibility import Visibility
 from hullguard.perception.parameters import FAINT_LEVEL, SURE_LEVEL
@@ -57,6 +58,15 @@ class Evidence:
         table, image = self.visibility.projection, np.zeros(self.mask.shape, bits.dtype)
         _stamp(table.pixels, table.valid, table.px_per_m, table.grid.voxel_m, slots, bits, image)
         return image
+
+    def behind(self, pixels: Bools) -> Voxels:
+        """The voxels that are marked on account of these pixels."""
+        mask = pixels * np.uint8(255)
+        return Cone.of(mask, np.zeros_like(mask), self.visibility.projection).voxels & self.marked
+
+    def beyond(self, pixels: Bools, bodies: Voxels) -> Voxels:
+        """The same for those of them that neither show these bodies nor outline them."""
+        return self.behind(pixels > cv2.dilate(self.covered_by(bodies & self.marked), _SQUARE))
 
     def without(self, voxels: Voxels) -> "Evidence":
         """With the masks blank where these voxels show."""

@@ -19,10 +19,12 @@ from hullguard.mapping.memory import Loss, Memory
 from hullguard.mapping.objects import Objects, Things
 from hullguard.mapping.occluded import Doorways, OccludedSpace
 from hullguard.mapping.outline import Witnessed, pixels_of
+from hullguard.mapping.persons import find_persons
+from hullguard.mapping.stillness import LastLife, Stillness, outvoted
 from hullguard.mapping.things import Instant
 from hullguard.mapping.tracking import Departure, Track, Tracker, Tracks
 from hullguard.mapping.vacancy import Sightings, Vacancy
-from hullguard.perception.parameters import MIN_CAMERAS
+from hullguard.perception.parameters import MIN_CAMERAS, SLOWEST_WALK_M_PER_S
 from hullguard.perception.regions import Candidate, Confirmation, RegionsOfInterest
 from hullguard.room.room import Room
 
@@ -37,6 +39,7 @@ class FusionState:
     things: Things
     furniture: list[Whereabouts]
     doorways: list[tuple[float, Voxels]]
+    last_lives: dict[str, LastLife]
 
 
 class Fusion:
@@ -53,6 +56,7 @@ class Fusion:
         self._tells_objects_apart = self._remembers and not room.settings.objects_as_persons
         self._sightings: dict[str, Sightings] = {}
         self._last_s: float | None = None
+        self._stillness = Stillness()
 
     @property
     def state(self) -> FusionState:
@@ -65,6 +69,7 @@ class Fusion:
             self._objects.state,
             self._furniture.state,
             self._doorways.taken,
+            self._stillness.last_lives,
         )
 
     @state.setter
@@ -72,6 +77,7 @@ class Fusion:
         self._occluded.middles, self._tracker.state, self._memory.losses = state.occluded, state.tracks, state.losses
         self._sightings, self._last_s, self._objects.state = state.sightings, state.last_s, state.things
         self._furniture.state, self._doorways.taken = state.furniture, state.doorways
+        self._stillness.last_lives = state.last_lives
         self._furnish()
 
     def carry(self, place: Voxels, steps: Ints) -> None:
@@ -128,9 +134,12 @@ class Fusion:
         ]
         shown = union(parts, grid.shape)
         hull = (extraction.votes.agreed | estimate.occupied) & shown
+        doubts = self._stillness.update(views, hull)
+        unrefuted = union((keep_out.unrefuted(its, not_cleared, hull, layout) for its in doubts), grid.shape)
         parts = [
             shown,
             unposed,
+            unrefuted,
             occluded,
             self._doorways.update(hull, now_s),
             self._memory.hidden_parts(seen, near_bodies, vacancy),
@@ -149,6 +158,7 @@ class Fusion:
             kept |= self._objects.update(now, kept, instant.confirmed_s is not None, instant.accepted)
         if self._remembers:  # only now, since the cameras judged this instant with the furniture as it was
             self._furniture.update(views, confirmed=instant.confirmed_s is not None and not instant.unposed_m)
+        denied = outvoted(views, unrefuted & extraction.unexplained_twice - not_cleared, layout)
         everything = kept | still | harmless
         found = Map(
             probability=_dense(estimate, everything),
@@ -159,7 +169,7 @@ class Fusion:
             blind=~extraction.votes.seen,
             persons=tuple(sorted(persons, key=lambda person: person.id)),
             objects=tuple(sorted(objects, key=lambda its: its.id)),
-            regions=self._regions(instant, evidence, everything),
+            regions=self._regions(instant, evidence, everything, denied),
             findings=self._furniture.findings,
             occluded=union([occluded, unposed, *(space for track, space in remembered if not track)], grid.shape),
             lost={number: space for number, (_, space) in named.items()},
@@ -227,7 +237,7 @@ class Fusion:
         entered = self._occluded.entered(tracks, departures, steps, watched=elapsed_s <= parameters.MAX_WATCHED_GAP_S)
         return self._occluded.update(not_cleared, near_bodies, None if since_s is None else steps, entered)
 
-    def _regions(self, instant: MapInput, evidence: list[Evidence], kept: Voxels) -> RegionsOfInterest:
+    def _regions(self, instant: MapInput, evidence: list[Evidence], kept: Voxels, denied: Voxels) -> RegionsOfInterest:
         grid, now_s, tracks = self._grid, instant.time_s, self._tracker.state.seen
 
         def candidate(body: Person) -> Candidate:
@@ -237,7 +247,10 @@ class Fusion:
 
         confirmation = None if instant.confirmed_s is None else self._confirmation(instant, kept)
         lost = [replace(its.track.body, velocity_m_per_s=(0.0, 0.0, 0.0)) for its in self._memory.losses if its.track]
-        candidates = tuple(map(candidate, [*(track.body for track in tracks), *lost]))
+        # Frozen cameras may deny a walker outright. It is against that walker that they are found out.
+        walking = (SLOWEST_WALK_M_PER_S, 0.0, 0.0)
+        hidden = [replace(body, velocity_m_per_s=walking) for body in find_persons(denied.indices(), grid)]
+        candidates = tuple(map(candidate, [*(track.body for track in tracks), *lost, *hidden]))
         # The cameras take furniture that has gone to hide whoever stands behind it, and would learn them.
         occupied = kept | self._furniture.space(lambda its: not its.present)
         cameras = tuple(view.camera for view in evidence)

@@ -9,7 +9,9 @@ from hullguard.mapping import parameters
 from hullguard.mapping.estimate import Estimate
 from hullguard.mapping.evidence import Evidence
 from hullguard.mapping.layout import Layout, half_sides
+from hullguard.mapping.stillness import Doubt
 from hullguard.mapping.vacancy import Vacancy
+from hullguard.perception.parameters import WALKER_VISIBLE_SHARE
 from hullguard.room.grid import Grid
 
 
@@ -90,6 +92,37 @@ def behind_unposed_robots(estimate: Estimate, not_cleared: Voxels, hidden: Seque
     marked = union((view.marked for view in estimate.extraction.evidence), shape)
     roomy = layout.crouch_middles(not_cleared).dilate(layout.crouch).dilate(layout.crouch, not_cleared)
     return (marked | roomy) & not_cleared & union(hidden, shape) & layout.passable
+
+
+def unrefuted(doubt: Doubt, not_cleared: Voxels, hull: Voxels, layout: Layout) -> Voxels:
+    """Whoever could be behind a new silhouette, if every camera that has stood still since then is frozen."""
+    grid, view, cone = layout.grid, doubt.view, doubt.view.behind(doubt.marks)
+    room = layout.reachable - union((its.clear for its in [view, *doubt.alive]), grid.shape)
+    if not (denied := cone & room - not_cleared):
+        return denied
+    reach, near = grid.steps(parameters.ARM_REACH_M), grid.steps(parameters.LONE_PART_M)
+    agreed = cone & room & union((its.marked for its in doubt.alive), grid.shape)
+    lone = denied & view.beyond(doubt.marks, agreed)
+    # A first step out of a frozen silhouette leaves no mark unexplained.
+    in_plain_view = any(len(agreed & its.seen) >= WALKER_VISIBLE_SHARE * len(agreed) for its in doubt.still)
+    thin = lone | denied & agreed if in_plain_view else lone
+    kept = (hull & cone).dilate(near, lone).dilate(near, thin) & thin
+    # A body that no other live camera backs explains nothing: it may be a crossing with a frozen silhouette.
+    if unexplained := denied & view.beyond(doubt.marks, hull.dilate(near, not_cleared)) if agreed else denied:
+        lumps, standing = denied.erode(half_sides(parameters.HEAD_M, grid)), lone & _over_a_footing(room, layout)
+        trunks = lumps & standing & layout.trunk_middles(room)
+        bodies = trunks.dilate(reach, room) | lumps & unexplained & (agreed | kept)
+        coming = (standing | agreed) & unexplained & layout.entrances
+        kept |= bodies.dilate(reach, room) | coming.dilate(reach, room & layout.doorsteps)
+    return kept.dilate(1)
+
+
+def _over_a_footing(space: Voxels, layout: Layout) -> Voxels:
+    """Where in it someone could stand, sit or lie. The rays to a monitor, or to someone far off, pass higher."""
+    grid, lean = layout.grid, layout.grid.steps(parameters.LONE_PART_M)
+    low = grid.voxels_in(grid.bounds_m[0], (*grid.bounds_m[1, :2], parameters.STANDING_M))
+    feet, thick = space & layout.supported & layout.passable & low, space.erode(half_sides(parameters.HEAD_M, grid))
+    return feet.dilate((lean, lean, grid.steps(parameters.STANDING_M)), thick)
 
 
 def with_skew(keep_out: Voxels, walked_m: float, grid: Grid) -> Voxels:

@@ -77,6 +77,13 @@ COVERED_SKEW_M = 0.02
 # The probability that is reported beside a body, and elsewhere in `keep_out`. Safer: neither, no verdict reads them.
 BESIDE_BODY_PROBABILITY, KEPT_PROBABILITY = 0.015, 0.001
 
+# Pictures that give no sign of life
+
+# A silhouette is new once this share of it has come or gone, or this share of the picture. Safer: lower, both.
+NEW_SHARE, NEW_PICTURE_SHARE = 0.1, 0.0025
+# Marks on this share of a picture are put down to the light, except those of the person witness. Safer: higher.
+RELIT_SHARE = 0.2
+
 # Memory
 
 # The least space in which a whole person hides. Safer: lower.

@@ -15,7 +15,7 @@ from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.resize import resized
 from hullguard.perception.background import Sample
 from hullguard.perception.backgrounds import Backgrounds
-from hullguard.perception.health.freeze import with_walkers, without_jitter
+from hullguard.perception.health.freeze import without_jitter
 from hullguard.perception.health.inspector import Inspector
 from hullguard.perception.regions import RegionsOfInterest
 from hullguard.perception.silhouettes import Segmenter
@@ -88,10 +88,7 @@ class Observer:
             each(seen)
             return seen
 
-        made = in_parallel(observation, fitting)
-        if self.backgrounds:  # not in the paper's method
-            made = with_walkers(made, detectors, regions)
-        observed = {seen.camera: seen for seen in made}
+        observed = {seen.camera: seen for seen in in_parallel(observation, fitting)}
         return [observed.get(frame.camera) or _resized(frame) for frame in frames]
 
     def _inspected(self, frame: Frame, mask: Mask, sample: Sample | None, regions: RegionsOfInterest) -> Observation:
@@ -102,6 +99,7 @@ class Observer:
         if inspector := self._inspectors.get(name):
             noisy = cv2.resize(frame.picture, self._mask_sizes[name])  # not averaged: the noise shows it to be alive
             fault = inspector.inspect(noisy, seen, regions, self._inspectors.values())
+            seen = replace(seen, still=not (inspector.freeze_detector.alive or self._room.settings.stills))
         if sample and self.backgrounds:
             background, sample = self.backgrounds.models[name], sample.with_person(mask)
             background.learn(sample if fault in (None, FaultKind.UNTRUSTED) else None, regions)

@@ -168,7 +168,10 @@ BASELINE_FILLING_S = 2.0
 # A camera has shown its noise after this long, and this many frames, with noise in this share of its tiles. From then
 # on a repeated picture means something. Safer: lower, all three.
 NOISY_S, NOISY_FRAMES, NOISY_SHARE = 1.0, 8, 0.7
-# Such a camera is `frozen` after repeating for this long. A stream padded to a higher rate repeats less. Safer: lower.
+# Such noise is a sign of life from this many frames in a row. A key frame gives one. Safer: higher.
+LIVING_NOISE_FRAMES = 3
+# A noisy camera is `frozen` after repeating for this long. A stream padded to a higher rate repeats less.
+# Safer: lower.
 REPEATING_S = 0.12
 # A key frame may change a thumbnail by this many levels in a picture that stands still. Safer: higher.
 KEY_FRAME_LEVELS = 10
@@ -183,9 +186,16 @@ STIRRED_LEVELS, STIRRED_LEVEL_SHARE = 2, 0.1
 WALKED_M, WALKER_VISIBLE_SHARE, WALKER_SHOWN_SHARE = 0.15, 0.6, 0.6
 # It is also `frozen` once a robot has moved this far, and over this many pixels of a thumbnail. Safer: lower, both.
 ROBOT_MOVED_M, ROBOT_MOVED_PX = 0.1, 60
-# Until then it marks each walker, with their limbs swung this far, and their place foreseen for at most this long.
-# Safer: higher, both.
-LIMB_SWING_M, MAX_PREDICTION_S = 0.2, 0.5
+# Clocks, counters and icons change at most this share of a picture. More is a sign of life. Safer: higher.
+OVERLAY_SHARE = 0.04
+# A picture that differs by less repeats the last, if this many in a row do. Safer: lower.
+NEAR_REPEATS = 3
+# As shares of the picture's shorter side, a line of text is lower than this, and an icon shorter. Safer: neither.
+TEXT_HEIGHT_SHARE, ICON_SHARE = 0.08, 0.14
+# A silhouette gives a sign of life when this many pixels of a thumbnail stir in it. Safer: higher.
+MIN_STIRRED_PX = 6
+# They must spread over this share of its width and of its height, or over more rows than an icon. Safer: higher.
+SPREAD_SHARE = 0.3
 
 # Agreement between the cameras
 

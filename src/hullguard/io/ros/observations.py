@@ -15,6 +15,7 @@ register(
     "string camera\nfloat64 capture_time_s\nsensor_msgs/Image mask\nsensor_msgs/Image changed\nstring[] faults\n"
     "float64 sent_s\nstring calibration\n",
 )
+_STILL = "still"  # among the faults, since a new field would make older recordings unreadable
 
 
 def image(mask: Mask | None, **fields: Any) -> Any:
@@ -26,8 +27,9 @@ def image(mask: Mask | None, **fields: Any) -> Any:
 
 
 def to_message(seen: Observation, sent_s: float = 0.0, calibration: str = "") -> Any:
+    words = [*map(str, seen.faults), *[_STILL] * seen.still]
     images = {"mask": image(seen.mask), "changed": image(seen.changed)}
-    fields = {"camera": seen.camera, "capture_time_s": seen.capture_time_s, "faults": list(map(str, seen.faults))}
+    fields = {"camera": seen.camera, "capture_time_s": seen.capture_time_s, "faults": words}
     return new(OBSERVATION, **fields, **images, sent_s=sent_s, calibration=calibration)
 
 
@@ -36,5 +38,5 @@ def from_message(message: Any) -> Observation:
     mask, changed = (np.array(part.data).reshape(part.height, part.width) for part in (message.mask, message.changed))
     if not mask.size:
         raise ValueError("it has no mask")
-    faults = tuple(map(FaultKind, message.faults))
-    return Observation(message.camera, message.capture_time_s, mask, changed if changed.size else None, faults)
+    faults, still = tuple(FaultKind(word) for word in message.faults if word != _STILL), _STILL in message.faults
+    return Observation(message.camera, message.capture_time_s, mask, changed if changed.size else None, faults, still)

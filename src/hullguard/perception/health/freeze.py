@@ -2,47 +2,51 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from hullguard.core.arrays import Floats, Mask
+from hullguard.core.arrays import Bools, Floats, Mask
 from hullguard.core.compute import kernel
 from hullguard.core.observation import Observation
+from hullguard.geometry.resize import resized
 from hullguard.perception import parameters
 from hullguard.perception.health.agreement import shown_share
-from hullguard.perception.health.thumbnail import TILE_PX
+from hullguard.perception.health.thumbnail import TILE_PX, pixels_of
 from hullguard.perception.health.view import View
 from hullguard.perception.regions import Candidate, RegionsOfInterest
-from hullguard.perception.witnesses import either_witness
+from hullguard.perception.witnesses import either_witness, silhouettes
 from hullguard.room.camera import Camera
-
-_STRIDES_M = parameters.LIMB_SWING_M * np.concatenate([np.eye(3), -np.eye(3)])
 
 
 class FreezeDetector:
+    """A sign of life is what neither a key frame nor an overlay can give: lasting noise, a large change, or a change
+    in the shape of someone or of a robot's movement."""
+
     def __init__(self, camera: Camera, view: View, robots_show: bool) -> None:
         self._camera, self._view, self._robots_show = camera, view, robots_show
         self._last: Mask | None = None
-        self._changed_s = self._quiet_s = -math.inf  # when the picture last changed at all, and last without noise
-        self._noisy_frames = 0
-        self._reference: Mask | None = None  # the thumbnail since which nothing has visibly changed
+        self._changed_s = self._quiet_s = -math.inf  # when the picture last changed, and last without noise
+        self._noisy_frames = self._repeats = 0
+        self._counts = ~pixels_of(view.ignored)
+        self._reference: Mask | None = None  # the thumbnail since which nothing that matters has changed
+        self._stirred = np.zeros_like(self._counts)  # the pixels that have differed from it
         self._first_map: RegionsOfInterest | None = None  # the first map since then
         self._due_s = math.inf  # from when a picture must differ from the reference
         self._recent: deque[tuple[float, Mask]] = deque()  # thumbnails, the oldest first
+        self.alive = False  # whether the last picture gave a sign of life
 
     def frozen(self, grey: Mask, small: Mask, seen: Observation, regions: RegionsOfInterest) -> bool:
         """`grey` is fine enough to keep the sensor's noise, and `small` is not."""
-        self._recent.append((seen.capture_time_s, small))
-        while len(self._recent) > 2 and abs(seen.capture_time_s - self._recent[1][0]) >= parameters.STIRRING_S:
+        time_s = seen.capture_time_s
+        self._recent.append((time_s, small))
+        while len(self._recent) > 2 and abs(time_s - self._recent[1][0]) >= parameters.STIRRING_S:
             self._recent.popleft()
-        return self._lost_its_noise(grey, seen.capture_time_s) | self._missed_a_movement(small, seen, regions)
-
-    @property
-    def stands_still(self) -> bool:
-        return self._first_map is not None
+        moved, lost_its_noise = self._moved(small, seen, regions), self._lost_its_noise(grey, time_s)
+        self.alive = moved or (self._noisy_frames >= parameters.LIVING_NOISE_FRAMES and not self._repeats)
+        return (lost_its_noise and not moved) or time_s >= self._due_s
 
     def shows_at_rest(self, candidate: Candidate, time_s: float) -> bool:
         """Whether its pictures up to that time show that nothing has stirred where the candidate is."""
@@ -55,55 +59,85 @@ class FreezeDetector:
         stirred = (cv2.absdiff(before, now) > limit) * np.uint8(255)
         return shown_share(candidate, self._camera, stirred) < parameters.STIRRED_SHARE
 
-    def marking(self, mask: Mask, points_m: Floats) -> Mask:
-        """The mask, filled in wherever these points could be by the next map."""
-        shares = self._camera.shares((points_m[:, None] + _STRIDES_M).reshape(-1, 3))
-        pixels = (shares[(np.abs(shares - 0.5) < 1).all(axis=1)] * mask.shape[::-1]).astype(np.int32)
-        return cv2.fillConvexPoly(mask.copy(), cv2.convexHull(pixels), 255) if len(pixels) else mask
-
     def _lost_its_noise(self, grey: Mask, time_s: float) -> bool:
         last, self._last = self._last, grey
-        if last is not None and np.array_equal(last, grey):
+        differing = grey.size if last is None else np.count_nonzero(last != grey)
+        if differing <= parameters.OVERLAY_SHARE * grey.size:
+            self._repeats += 1
+            # An encoder may skip most of one frame, and keep what moves in it.
+            repeating = not differing or self._repeats >= parameters.NEAR_REPEATS
             noisy = (
                 self._noisy_frames >= parameters.NOISY_FRAMES and self._changed_s - self._quiet_s >= parameters.NOISY_S
             )
-            return noisy and time_s - self._changed_s >= parameters.REPEATING_S
-        self._changed_s = time_s
+            return noisy and repeating and time_s - self._changed_s >= parameters.REPEATING_S
+        self._changed_s, self._repeats = time_s, 0
         if last is not None and _noisy_share(last, grey) >= parameters.NOISY_SHARE:
             self._noisy_frames += 1
         else:
             self._noisy_frames, self._quiet_s = 0, time_s
         return False
 
-    def _missed_a_movement(self, small: Mask, seen: Observation, regions: RegionsOfInterest) -> bool:
-        if self._reference is None or cv2.norm(small, self._reference, cv2.NORM_INF) > parameters.KEY_FRAME_LEVELS:
-            self._reference, self._first_map, self._due_s = small, None, math.inf
-        elif self._first_map is None or not self._first_map.posed:  # joints that come back are no movement
+    def _moved(self, small: Mask, seen: Observation, regions: RegionsOfInterest) -> bool:
+        """Whether the picture shows a movement. It falls due for one when the map has a movement in its view."""
+        self._reference = small if self._reference is None else self._reference
+        new = (cv2.absdiff(small, self._reference) > parameters.KEY_FRAME_LEVELS) & self._counts > self._stirred
+        self._stirred |= new
+        if self._first_map is None or not self._first_map.posed:  # joints that come back are no movement
             self._first_map = regions
-        elif self._due_s == math.inf and (
-            self._somebody_walked(self._first_map, regions, seen) or self._a_robot_moved(self._first_map, regions)
-        ):
-            self._due_s = regions.time_s  # joint values are ahead of the pictures, which need time to arrive
-        return seen.capture_time_s >= self._due_s
+        overlay_px, swept = parameters.OVERLAY_SHARE * small.size, self._swept(self._first_map, regions)
+        # For each movement that the map has had since the reference, the share of its pixels that have stirred.
+        shares = [] if swept is None else [float(self._stirred[swept].mean())]
+        moved = bool(new.any()) and (
+            np.count_nonzero(new) > overlay_px
+            or (swept is not None and new[swept].any() and self._is_tall(self._stirred & swept))
+            or self._somebody_stirred(seen)
+        )
+        walkers = [] if moved else self._missed_walkers(self._first_map, regions, seen)
+        shares += [shown_share(walker, self._camera, self._stirred * np.uint8(255)) for walker in walkers]
+        if moved or np.count_nonzero(self._stirred) > overlay_px or max(shares, default=0) >= parameters.STIRRED_SHARE:
+            self._reference, self._first_map, self._due_s = small, None, math.inf
+            self._stirred[:] = False
+        elif walkers or (swept is not None and self._robots_show):
+            # Joint values are ahead of the pictures, which need time to arrive.
+            self._due_s = min(self._due_s, regions.time_s)
+        return bool(moved)
 
-    def _somebody_walked(self, before: RegionsOfInterest, now: RegionsOfInterest, seen: Observation) -> bool:
+    def _somebody_stirred(self, seen: Observation) -> bool:
+        """An overlay that lies on a silhouette changes only a corner of it."""
+        person = resized(seen.mask, self._view.size_wh)
+        for window, inside in silhouettes(person, person):
+            stirred = self._stirred[window] & inside
+            spread = min(stirred.any(axis=0).mean(), stirred.any(axis=1).mean()) >= parameters.SPREAD_SHARE
+            if spread and np.count_nonzero(stirred) >= parameters.MIN_STIRRED_PX:
+                return True
+        either = resized(either_witness(seen.mask, seen.changed), self._view.size_wh)
+        return any(self._is_tall(self._stirred[window] & inside) for window, inside in silhouettes(person, either))
+
+    def _is_tall(self, pixels: Bools) -> bool:
+        """More so than an overlay."""
+        return bool(np.count_nonzero(pixels.any(axis=1)) >= parameters.ICON_SHARE * min(self._view.size_wh))
+
+    def _missed_walkers(self, before: RegionsOfInterest, now: RegionsOfInterest, seen: Observation) -> list[Candidate]:
         """Out of their silhouette in this picture: a still body's hull also shifts, when another camera drops out."""
         places_m = [candidate.points_m.mean(axis=0) for candidate in before.candidates]
-        return any(
-            candidate.walks
+        return [
+            candidate
+            for candidate in now.candidates
+            if candidate.walks
             and candidate.visible_share.get(self._camera.name, 0) >= parameters.WALKER_VISIBLE_SHARE
             and all(math.dist(candidate.points_m.mean(axis=0), place_m) >= parameters.WALKED_M for place_m in places_m)
             and shown_share(candidate, self._camera, either_witness(seen.mask, seen.changed))
             < parameters.WALKER_SHOWN_SHARE
-            for candidate in now.candidates
-        )
+        ]
 
-    def _a_robot_moved(self, before: RegionsOfInterest, now: RegionsOfInterest) -> bool:
+    def _swept(self, before: RegionsOfInterest, now: RegionsOfInterest) -> Bools | None:
+        """The pixels that a robot has entered or left, if it has moved far enough to show."""
         old_m, new_m = before.robots.vertices, now.robots.vertices
-        if not (self._robots_show and len(new_m) and old_m.shape == new_m.shape and _apart(old_m, new_m)):
-            return False
+        if not (len(new_m) and old_m.shape == new_m.shape and _apart(old_m, new_m)):
+            return None
         old, new = self._view.footprints.of_robots(before.robots), self._view.footprints.of_robots(now.robots)
-        return bool(np.count_nonzero(old != new) >= parameters.ROBOT_MOVED_PX)
+        swept = (old != new) & self._counts
+        return swept if np.count_nonzero(swept) >= parameters.ROBOT_MOVED_PX else None
 
 
 def without_jitter(regions: RegionsOfInterest, cameras: Mapping[str, FreezeDetector]) -> RegionsOfInterest:
@@ -119,36 +153,6 @@ def without_jitter(regions: RegionsOfInterest, cameras: Mapping[str, FreezeDetec
         return replace(candidate, velocity_m_per_s=np.zeros(3)) if jitters else candidate
 
     return replace(regions, candidates=tuple(map(checked, regions.candidates))) if cameras else regions
-
-
-def with_walkers(
-    observations: Sequence[Observation], cameras: Mapping[str, FreezeDetector], regions: RegionsOfInterest
-) -> list[Observation]:
-    """A picture that stands still may be frozen long before that is certain, so it clears no walker's place.
-
-    Two cameras whose pictures move must see the walker. Else these marks would make a hull of their own, which walks.
-    """
-    still = {name: freeze_detector for name, freeze_detector in cameras.items() if freeze_detector.stands_still}
-    walkers = [
-        candidate
-        for candidate in (regions.candidates if still else ())
-        if candidate.walks
-        and sum(
-            candidate.visible_share.get(name, 0) >= parameters.WALKER_VISIBLE_SHARE for name in cameras.keys() - still
-        )
-        >= 2
-    ]
-
-    def marked(seen: Observation) -> Observation:
-        for walker in walkers if seen.camera in still and seen.changed is not None else ():
-            assert seen.changed is not None
-            points_m = walker.points_m + walker.velocity_m_per_s * min(
-                seen.capture_time_s - regions.time_s, parameters.MAX_PREDICTION_S
-            )
-            seen = replace(seen, changed=still[seen.camera].marking(seen.changed, points_m))
-        return seen
-
-    return [marked(seen) for seen in observations]
 
 
 def _apart(old_m: Floats, new_m: Floats) -> bool:
