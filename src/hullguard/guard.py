@@ -154,15 +154,10 @@ class Guard:
         def precompute(seen: Observation) -> None:
             # The map will ask the same and find it ready. Here it runs beside another camera's networks.
             if fusion and not seen.faults:
-                fusion.views[seen.camera].evidence(seen, robots.mesh)
+                fusion.views[seen.camera].evidence(seen, robots.mesh_since(seen.capture_time_s))
 
         regions = self.regions or RegionsOfInterest(time_s, robots=robots.mesh)
-        made = self._observer.observe(frames, regions, robots.mesh, precompute)
-        return (
-            [self._backgrounds.models[seen.camera].with_robot_levels(seen, robots.mesh) for seen in made]
-            if self._backgrounds
-            else made
-        )
+        return self._observer.observe(frames, regions, robots.mesh, precompute)
 
     def step(self, observations: Iterable[Observation], robot_states: Joints, now_s: float) -> Occupancy:
         """Map observations. No clock and no file has a say, so the same calls give the same maps."""
@@ -182,6 +177,7 @@ class Guard:
             time_s=now_s,
             observations=[seen and without_robot_levels(seen) for seen in views.usable],
             robots=self.robots.mesh,
+            occluders={seen.camera: self.robots.mesh_since(seen.capture_time_s) for seen in views.usable if seen},
             unposed_m=[self.robots.robot(name).swept_box_m for name in stale],
             robot_insides_m=self.robots.insides_m(without=stale),
             confirmed_s=self._confirmed_s(now_s),

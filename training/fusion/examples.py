@@ -60,7 +60,8 @@ def examples_of(seed: int) -> list[dict[str, Array]]:
         true = np.any([np.zeros(grid.shape, bool), *(body.voxels(grid) for body in bodies)], axis=0)
         # Half of the time there is a last map, in which people stood a step away.
         earlier = np.roll(true, rng.integers(-3, 4, 2), (0, 1)) & (rng.random() < 0.5)
-        features = extractor.extract(observations, robots if known else Mesh.joined([]), Voxels.of(earlier)).features
+        occluders = dict.fromkeys(extractor.views, robots if known else Mesh.joined([]))
+        features = extractor.extract(observations, occluders, Voxels.of(earlier)).features
         if 0 < len(features.indices) <= MAX_CANDIDATES:
             arrays = {
                 "indices": features.indices.astype(np.int16),

@@ -35,7 +35,9 @@ class Consistency:
         calibration = self.state.calibration
         if not 0 <= now_s - self.state.tested_s < parameters.AGREEMENT_PERIOD_S:
             self.state.tested_s, times_s = now_s, [seen.capture_time_s for seen in observations]
-            views = [(self._views[seen.camera], without_robot_levels(seen)) for seen in observations]
+            # A camera that agreed before, and whose picture now stands still, is likelier frozen than miscalibrated.
+            judged = [seen for seen in observations if not (seen.still and seen.camera in calibration.verified)]
+            views = [(self._views[seen.camera], without_robot_levels(seen)) for seen in judged]
             calibration.update(
                 [Silhouettes(view.visibility, *view.masks(seen), robots.mesh) for view, seen in views],
                 self._room.walking_m_per_s * (max(times_s) - min(times_s)) / 2 if times_s else 0.0,

@@ -60,7 +60,9 @@ class Estimator:
     def estimate(self, instant: MapInput, expected: Voxels) -> Estimate:
         """`expected` is where bodies were last seen."""
         grid = self._grid
-        extraction = self.extractor.extract([seen for seen in instant.observations if seen], instant.robots, expected)
+        extraction = self.extractor.extract(
+            [seen for seen in instant.observations if seen], instant.occluders, expected
+        )
         features = extraction.features
         probability = self._network.probability(features, grid) if self._settings.learned else features.hull**2
         groups = self._groups(features, probability >= parameters.BODY_PROBABILITY)

@@ -1,6 +1,6 @@
 """From one instant's masks to the features of its candidate voxels. Training and mapping share this path."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,9 +41,9 @@ class FeatureExtractor:
     def _layout_of(self, room: Room) -> Layout:
         return Layout.of(room, union((view.visibility.unobstructed for view in self.views.values()), room.grid.shape))
 
-    def extract(self, observations: Sequence[Observation], robots: Mesh, expected: Voxels) -> Extraction:
+    def extract(self, observations: Sequence[Observation], robots: Mapping[str, Mesh], expected: Voxels) -> Extraction:
         grid, layout = self._grid, self.layout
-        evidence = in_parallel(lambda seen: self.views[seen.camera].evidence(seen, robots), observations)
+        evidence = in_parallel(lambda seen: self.views[seen.camera].evidence(seen, robots[seen.camera]), observations)
         votes = VoteCounts.of(evidence, grid)
         outline = slots_of((votes.agreed - votes.agreed.erode(1)).indices(), grid.shape)
         recognised = (

@@ -20,6 +20,7 @@ class MapInput:
     time_s: float
     observations: Sequence[Observation | None]  # one for each camera of the room; None where it is blind
     robots: Mesh  # where they were last known to be
+    occluders: Mapping[str, Mesh]  # by camera: the robots, as its picture may show them
     unposed_m: Sequence[Floats] = ()  # for each robot whose pose is not known now, the (2, 3) box that it can reach
     robot_insides_m: Floats = field(default_factory=lambda: np.empty((0, 3)))  # points at which nobody can be
     confirmed_s: float | None = None  # when an operator said that the room is empty, if this map is the first since

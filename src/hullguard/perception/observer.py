@@ -86,7 +86,7 @@ class Observer:
             if isinstance(source, BuiltinSegmenter) and not self._room.settings.stills:
                 self._turns.note(seen, name in skipping)
             each(seen)
-            return seen
+            return self.backgrounds.models[name].with_robot_levels(seen, robots) if self.backgrounds else seen
 
         observed = {seen.camera: seen for seen in in_parallel(observation, fitting)}
         return [observed.get(frame.camera) or _resized(frame) for frame in frames]

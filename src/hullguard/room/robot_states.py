@@ -90,14 +90,14 @@ class RobotStates:
             return f"{joint} has no value, or one that is beyond its limits."
         return f"{joint} was last measured {abs(age_s):.3g} s {'ago' if age_s > 0 else 'in the future'}."
 
-    def mesh_at(self, time_s: float) -> Mesh:
-        """Of every robot, where it was at that time or was first known to be."""
+    def mesh_since(self, time_s: float) -> Mesh:
+        """Of every robot, both where it is and where it was at that time: a picture's stamp is only a bound."""
         values = dict(self.values)
         for name, rows in self.history.items():
             if time_s < rows[-1, 0]:  # no pose between two is made up, since an angle may have wrapped round
                 values[name] = rows[np.abs(rows[:, 0] - time_s).argmin(), 1:]
         same = all(np.array_equal(values[name], self.values[name]) for name in self.history)
-        return self.mesh if same else replace(self, values=values).mesh
+        return self.mesh if same else Mesh.joined([self.mesh, replace(self, values=values).mesh])
 
     def stale(self, now_s: float) -> list[str]:
         ages_s = {name: now_s - times_s for name, times_s in self.times_s.items()}
