@@ -34,7 +34,7 @@ def read_everything() -> None:
 
 def played(**links: Any) -> tuple[float, float]:
     """The median latency, and the processor time for each map, in ms."""
-    latencies_s, runner = [], Runner(Room.load(DEMO_ROOM, **links))
+    latencies_s, runner = [], Runner(Room.load(DEMO_ROOM, **links), drive=True)
     for cycle in runner:
         if not latencies_s:
             start_s, used_s = time.monotonic(), time.process_time()

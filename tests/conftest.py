@@ -34,7 +34,9 @@ def cell(tmp_path):
 
     def make(urdf=CUBE, robot=None, **keys):
         (tmp_path / "r.urdf").write_text(urdf)
-        staging = Staging(robots=[{"urdf": tmp_path / "r.urdf", "separation": SLOW, **(robot or {})}], **keys)
+        staging = Staging(
+            robots=[{"urdf": tmp_path / "r.urdf", "separation": SLOW, "virtual": True, **(robot or {})}], **keys
+        )
         staging.guard.confirm_empty()
         return staging
 

@@ -12,6 +12,7 @@ from hullguard import Room
 from hullguard.geometry.lens import Lens
 from hullguard.room.camera import Camera
 
+ALL_SIDES = ["x_min", "x_max", "y_min", "y_max"]
 BOUNDS = [[-2.0, -2.0, 0.0], [2.0, 2.0, 2.2]]
 LENS_KINDS = ("ideal", "barrel", "rational", "tilted", "fisheye")
 

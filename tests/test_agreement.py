@@ -6,8 +6,8 @@ from itertools import islice
 import cv2
 import numpy as np
 import pytest
-from rigs import corner_rig
-from staging import CUBE, SLOW, Staging, at, person
+from rigs import ALL_SIDES, corner_rig, take_as_verified
+from staging import CUBE, SLOW, Staging, at, person, worst_miss_m
 
 from hullguard import Guard, Observation, Room, run
 from hullguard.cli.run import DEMO_ROOM
@@ -18,11 +18,10 @@ from hullguard.perception.camera_file import wait_for_writes
 from hullguard.tools.calibrate.writer import anipose_text
 
 PATH_M = [(x, 0.6 + 0.3 * x) for x in np.linspace(-1.4, 1.4, 14)]
-ALL_GUARDED = ["x_min", "x_max", "y_min", "y_max"]
 
 
-def guessed(cameras):
-    shifts_m = np.random.default_rng(1).normal(size=(len(cameras), 3))
+def guessed(cameras, seed=0):
+    shifts_m = np.random.default_rng(seed).normal(size=(len(cameras), 3))
     shifts_m *= 0.15 / np.linalg.norm(shifts_m, axis=1, keepdims=True)
     return [replace(its, translation_m=its.translation_m + by) for its, by in zip(cameras, shifts_m, strict=True)]
 
@@ -65,11 +64,14 @@ def test_a_wrong_stream_is_named_and_stops_the_robot_for_good(robots, spoil, cam
     assert "miscalibrated" in occupancy.verdicts["r"].reason and not occupancy.is_fresh()
 
 
-def test_poses_that_were_guessed_are_miscalibrated(robots):
+@pytest.mark.parametrize("seed", range(4))
+def test_poses_that_were_guessed_are_never_verified(robots, seed):
     staging = Staging(robots=robots)
-    assert named(
-        walk(staging, Guard(replace(staging.room, cameras=tuple(guessed(staging.room.cameras))))), "miscalibrated"
-    )
+    guard = Guard(replace(staging.room, cameras=tuple(guessed(staging.room.cameras, seed))), observes=False)
+    occupancy = walk(staging, guard)
+    assert not guard.state.consistency.calibration.verified
+    # The errors of this seed nearly cancel.
+    assert worst_miss_m(occupancy, person(*PATH_M[-1])) <= 0.1 if seed == 1 else named(occupancy, "miscalibrated")
 
 
 @pytest.mark.parametrize("path_m", [PATH_M, [None] * 14, [(3.0 + 0.1 * n, 0.2 * n - 1) for n in range(14)]])
@@ -88,11 +90,12 @@ def test_a_live_robot_waits_for_one_walk_and_remembers_it_for_that_calibration(t
     def started(cameras):
         wait_for_writes()
         (tmp_path / "calibration.toml").write_text(anipose_text(cameras))
-        keys = {"bounds_m": staging.room.grid.bounds_m.tolist(), "robots": robots, "guarded_sides": ALL_GUARDED}
+        keys = {"bounds_m": staging.room.grid.bounds_m.tolist(), "robots": robots, "guarded_sides": ALL_SIDES}
         return Guard(Room.of(tmp_path, cameras, live=True, calibration="calibration.toml", **keys), observes=False)
 
     guard, empty = started(cameras), [None] * 10
     assert walk(staging, guard, path_m=empty).verdicts["r"].reason == "room: unverified"
+    assert not walk(staging, guard, path_m=empty).trajectory_is_clear("r", [at(-2.0)["r"]], now_s=0)
     assert named(walk(staging, guard, path_m=[(0, 0)] * 10), "unverified")
     assert not named(walk(staging, guard), "unverified")
     assert walk(staging, guard := started(cameras), path_m=empty).verdicts["r"].action == "run"
@@ -125,9 +128,22 @@ def test_a_robot_that_moves_while_its_joint_values_stand_still_is_a_mismatch():
     assert named(demo_faults(joints=lambda _, first: first), "robot_mismatch")
 
 
+def test_nobody_is_lost_inside_a_model_that_is_known_to_be_wrong(tmp_path):
+    (tmp_path / "r.urdf").write_text(CUBE.replace("0.2 0.2 0.2", "1 1 2"))
+    staging = Staging(robots=[{"urdf": tmp_path / "r.urdf"}])
+    staging.guard.confirm_empty()
+    for x in [-1.5] * 5 + [0.5] * 6:
+        occupancy = staging.show(joints=at(x, 1.0))
+    assert named(occupancy, "robot_mismatch")
+    for y in np.linspace(-3, 0, 13):
+        occupancy = staging.show([person(0.5, y)], joints=at(0.5, 1.0))
+    assert worst_miss_m(occupancy, person(0.5, 0)) <= 0.1
+
+
 def test_a_robot_outside_the_bounds_gets_no_run(robots):
-    staging = Staging(robots=robots)
-    occupancy = [staging.show(joints=at(3.5)) for _ in range(5)][-1]
+    staging = Staging(robots=robots, live=True, guarded_sides=ALL_SIDES).without_pictures()
+    take_as_verified(staging.guard)
+    occupancy = [staging.show(joints=at(3.5), period_s=0.1) for _ in range(12)][-1]
     assert occupancy.verdicts["r"].reason == "r: robot_mismatch"
     assert not occupancy.trajectory_is_clear("r", [at(0.0)["r"]])
 

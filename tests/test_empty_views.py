@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from rigs import corner_rig, hullguard, write_calibration
+from rigs import ALL_SIDES, corner_rig, hullguard, take_as_verified, write_calibration
 from spoiling import covered
 from staging import BOUNDS, CUBE, SLOW, Staging, at, blanket_over, person, worst_miss_m
 
@@ -26,12 +26,14 @@ class LiveCell(Staging):
         write_calibration(folder / "calibration.toml", corner_rig(size=(256, 144)))
         (folder / "r.urdf").write_text(CUBE.replace("0.2 0.2 0.2", size))
         self.keys = {"bounds_m": BOUNDS, "live": True, "robots": [{"urdf": "r.urdf", "separation": SLOW}], **keys}
+        self.keys["guarded_sides"] = ALL_SIDES
         self.folder, self.spoilers = folder, {}
         self.restart()
 
     def restart(self):
         self.room = Room.load(self.folder, **self.keys)
         self.guard = Guard(self.room, self)
+        take_as_verified(self.guard)
 
     def play(self, count, found=(), missed=(), x=-1.5, shown_x=None, period_s=0.1, reports=True):
         mesh = self.room.robots[0].mesh(np.array([x if shown_x is None else shown_x, 1.2]))

@@ -4,14 +4,12 @@ import time
 
 import numpy as np
 import pytest
-from rigs import take_as_verified
+from rigs import ALL_SIDES, take_as_verified
 from staging import CUBE, SLOW, Staging, at, person, worst_miss_m
 
 from hullguard import Observation
 from hullguard.geometry.mesh import Mesh
 from hullguard.tools.simulation.camera import SyntheticCamera
-
-SIDES = ["x_min", "x_max", "y_min", "y_max"]
 
 
 @pytest.fixture
@@ -39,7 +37,7 @@ def settled(step, joints):
 
 
 def test_a_live_map_expires_without_a_clock(live):
-    _, step = live(valid_s=0.2, guarded_sides=SIDES)
+    _, step = live(valid_s=0.2, guarded_sides=ALL_SIDES)
     occupancy = settled(step, at(0))
     assert occupancy.trajectory_is_clear("r", [at(0)["r"]], now_s=occupancy.time_s)
     time.sleep(0.21)
@@ -48,7 +46,7 @@ def test_a_live_map_expires_without_a_clock(live):
 
 @pytest.mark.parametrize("rate_hz", [10, 100, 400])
 def test_a_robot_that_is_too_fast_gets_its_real_separation_at_any_rate(live, rate_hz):
-    _, step = live(guarded_sides=SIDES)
+    _, step = live(guarded_sides=ALL_SIDES)
     slow_m = settled(step, at(0)).verdicts["r"].separation_m
     fast = [step(at(2.0 * n / rate_hz), 1 / rate_hz) for n in range(1, rate_hz // 5 + 1)]
     assert all(its.verdicts["r"].separation_m > slow_m + 1 for its in fast[len(fast) // 2 :])
@@ -60,7 +58,7 @@ def test_an_open_side_limits_a_live_robot_unless_it_is_guarded(live):
     assert settled(live(guarded_sides=["x_min"])[1], at(1.7)).verdicts["r"].action == "stop"
     assert settled(live(guarded_sides=["x_max"])[1], at(1.7)).verdicts["r"].action == "run"
     staging, step = live(live=False)
-    assert settled(step, at(1.7)).verdicts["r"].action == "run" and "needs 2.2 m" in staging.guard.warnings[0]
+    assert settled(step, at(1.7)).verdicts["r"].action == "run" and "needs 2.3 m" in staging.guard.warnings[0]
 
 
 @pytest.mark.parametrize("guarded", [False, True])
@@ -73,14 +71,14 @@ def test_a_door_limits_a_live_robot_unless_it_is_guarded(live, guarded):
 
 @pytest.mark.parametrize(("age_s", "words"), [(0.4, "0.4 s ago"), (-3.0, "3 s in the future")])
 def test_joint_values_count_from_their_stamp(live, age_s, words):
-    staging, step = live(guarded_sides=SIDES)
+    staging, step = live(guarded_sides=ALL_SIDES)
     assert settled(step, at(0)).verdicts["r"].action == "run"
     (fault,) = step(at(0, stamp_s=staging.time_s + 0.1 - age_s)).faults
     assert fault.kind == "stale_joints" and f"Joint 'x' was last measured {words}" in fault.advice
 
 
 def test_a_robot_hides_what_it_hid_when_the_picture_was_taken(live):
-    staging, step = live(CUBE.replace("0.2 0.2 0.2", "0.1 4 3"), guarded_sides=SIDES)
+    staging, step = live(CUBE.replace("0.2 0.2 0.2", "0.1 4 3"), guarded_sides=ALL_SIDES)
     settled(step, at(0.8))
     body, then = person(0.2, 0), staging.guard.robots.mesh
     films = [SyntheticCamera(camera, camera.size_wh, Mesh.joined([then])) for camera in staging.room.cameras]

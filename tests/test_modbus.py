@@ -32,10 +32,20 @@ def read(port, kind=4):
 
 
 @needs_mbpoll
+def test_a_recording_tells_a_plc_to_stop_unless_it_is_to_drive():
+    port = free_port()
+    cycles = iter(Runner(Room.load(DEMO_ROOM, modbus={"port": port}, zones=ZONES, valid_s=2.0)))
+    assert [next(cycles) for _ in range(7)][-1].occupancy.verdicts["scanner"].speed_scale > 0
+    _, counter, valid, _, _, zones, _, _, *robot = read(port)
+    cycles.close()
+    assert (counter, valid, zones, robot) == (7, 0, 0, [0, 0, 0, 0])
+
+
+@needs_mbpoll
 def test_a_plc_reads_the_verdict_and_sees_stop_when_the_pipeline_hangs():
     port = free_port()
     room = Room.load(DEMO_ROOM, modbus={"port": port}, zones=ZONES, valid_s=2.0)
-    cycles = iter(Runner(room))
+    cycles = iter(Runner(room, drive=True))
     verdict = [next(cycles) for _ in range(7)][-1].occupancy.verdicts["scanner"]
     layout, counter, valid, age_ms, cameras, zones, more_zones, persons, *robot = read(port)
     assert (layout, counter, valid, cameras, zones, more_zones, persons) == (1, 7, 1, 0b1111, 0b10, 0, 1)

@@ -21,7 +21,7 @@ from hullguard.mapping.consistency import Consistency, ConsistencyState
 from hullguard.mapping.fusion import Fusion, FusionState
 from hullguard.mapping.map import Map, MapInput
 from hullguard.mapping.vote import Vote
-from hullguard.occupancy import Occupancy, is_trustworthy
+from hullguard.occupancy import Occupancy, is_trustworthy, may_be_used
 from hullguard.perception.health.monitor import CameraState, Monitor
 from hullguard.perception.health.store import VerifiedFiles
 from hullguard.perception.observer import Observer, check_mask
@@ -45,7 +45,7 @@ PERSON_WITNESS_ALONE = (
     "Add footage of the empty room as empty/, or confirm that the room is empty."
 )
 # Raise it with any change to the state or to what is computed from it: a replay is exact only within one version.
-STATE_VERSION = 3
+STATE_VERSION = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,13 +173,15 @@ class Guard:
         if self._fusion:
             self._carry_memory(self._fusion)
         stale = self.robots.stale(now_s)
+        mismatched = [fault.robot for fault in self._safety.held if fault.kind is FaultKind.ROBOT_MISMATCH]
+        unposed = [name for name in self.robots.robots if name in stale or name in mismatched]
         instant = MapInput(
             time_s=now_s,
             observations=[seen and without_robot_levels(seen) for seen in views.usable],
             robots=self.robots.mesh,
             occluders={seen.camera: self.robots.mesh_since(seen.capture_time_s) for seen in views.usable if seen},
-            unposed_m=[self.robots.robot(name).swept_box_m for name in stale],
-            robot_insides_m=self.robots.insides_m(without=stale),
+            unposed_m=[self.robots.robot(name).swept_box_m for name in unposed],
+            robot_insides_m=self.robots.insides_m(without=unposed),
             confirmed_s=self._confirmed_s(now_s),
             accepted=[command.object_id for command in self.last_commands if isinstance(command, Accept)],
         )
@@ -342,7 +344,7 @@ class Guard:
     def _occupancy(
         self, found: Map, faults: tuple[Fault, ...], verdicts: dict[str, Verdict], now_s: float, clock: Clock | None
     ) -> Occupancy:
-        zones = {name: bool(zone & found.keep_out) or not is_trustworthy(faults) for name, zone in self._zones.items()}
+        zones = {name: bool(zone & found.keep_out) or not may_be_used(faults) for name, zone in self._zones.items()}
         return Occupancy(
             time_s=now_s,
             valid_until_s=now_s + self.room.settings.valid_s,

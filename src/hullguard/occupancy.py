@@ -26,6 +26,11 @@ def is_trustworthy(faults: Sequence[Fault]) -> bool:
     return not any(fault.kind in _UNTRUSTWORTHY for fault in faults)
 
 
+def may_be_used(faults: Sequence[Fault]) -> bool:
+    """The cameras may learn from an unverified map, but no robot may move by it."""
+    return is_trustworthy(faults) and Fault(FaultKind.UNVERIFIED) not in faults
+
+
 @dataclass(frozen=True, eq=False)
 class Occupancy:
     """Arrays are read-only, have the grid's shape, and are indexed [x, y, z]."""
@@ -53,7 +58,7 @@ class Occupancy:
         """Whether queries may rely on this map. A live room's map knows the time; for others, give it."""
         if now_s is None:
             now_s = self._clock() if self._clock else self.time_s
-        return now_s <= self.valid_until_s and is_trustworthy(self.faults)
+        return now_s <= self.valid_until_s and may_be_used(self.faults)
 
     def distance(self, points_m: ArrayLike, now_s: float | None = None) -> tuple[Floats, Floats]:
         """From (..., 3) points to `keep_out`: metres, and unit vectors that lead away from it.

@@ -4,6 +4,8 @@
 AGREEMENT_PERIOD_S, JUDGED_CAMERAS = 0.19, 5
 # Only one test in this many is made while the cameras have long agreed. Safer: lower.
 RESTED_TESTS = 5
+# This many cameras must show someone, since two may each show a screen. Safer: lower.
+SHOWING_CAMERAS = 3
 # A body is judged from this area and this length. Safer: neither.
 OUTLINE_PX, OUTLINE_M = 40, 0.5
 # Its lowest ray must meet the floor this near the bounds, or it is a picture or stands beyond them. Safer: higher.

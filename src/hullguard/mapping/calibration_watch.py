@@ -28,15 +28,18 @@ class CalibrationWatch:
     tests: int = 0
     vain_repairs: int = 0
 
-    def update(self, views: list[Silhouettes], slack_m: float, odd_ones: Sequence[str]) -> None:
-        """`slack_m` allows for pictures that were not taken together. `odd_ones` miss a robot that the others show."""
+    def update(self, views: list[Silhouettes], needed: int, slack_m: float, odd_ones: Sequence[str]) -> None:
+        """It takes `needed` cameras that show someone.
+
+        `slack_m` allows for pictures that were not taken together. `odd_ones` miss a robot that the others show.
+        """
         self.tests += 1
         unverified = any(view.name not in self.verified for view in views)
         if self.doubt_s <= -parameters.CREDIT_S and not unverified and self.tests % parameters.RESTED_TESTS:
             return
         views = views[(first := self.tests % max(len(views), 1)) :] + views[:first]
         # A camera that shows nobody inside the bounds has no say, since anything may hide a body from it.
-        showing, needed = [view for view in views if view.outlines], min(3, len(views))
+        showing = [view for view in views if view.outlines]
         inside = [view for view in showing if view.bodies]
         found = misses(inside) if len(inside) >= needed else {}
         # One wrong camera makes all miss. Those that have agreed before get the benefit of a tie.
@@ -58,7 +61,7 @@ class CalibrationWatch:
         elif odd_ones and not found:
             self._contradicted(_faults(odd_ones, "It does not show the robot where the other cameras do."))
         if len(found) > 1 and self.doubt_s <= 0:
-            self._verify(found, parameters.AGREEING_M + slack_m / 2)
+            self._verify(found)
 
     def _repaired(
         self, views: list[Silhouettes], suspects: list[Silhouettes], needed: int, slack_m: float
@@ -75,7 +78,9 @@ class CalibrationWatch:
         if self.doubt_s >= parameters.CONTRADICTION_S and not self.faults:
             self.faults, self.verified, self.progress = tuple(faults), [], {}
 
-    def _verify(self, found: Mapping[str, Miss], limit_m: float) -> None:
+    def _verify(self, found: Mapping[str, Miss]) -> None:
+        """It makes no allowance for skew, which a slow walk does not need."""
+        limit_m = parameters.AGREEING_M
         agrees = np.median([its.best_m + its.worst_m for its in found.values()]) / 2 <= limit_m
         for name in sorted(found.keys() - self.verified):
             agreed_s, first_m = self.progress.get(name, (0.0, found[name].foot_m))

@@ -40,6 +40,7 @@ class Consistency:
             views = [(self._views[seen.camera], without_robot_levels(seen)) for seen in judged]
             calibration.update(
                 [Silhouettes(view.visibility, *view.masks(seen), robots.mesh) for view, seen in views],
+                min(parameters.SHOWING_CAMERAS, len(observations)),
                 self._room.walking_m_per_s * (max(times_s) - min(times_s)) / 2 if times_s else 0.0,
                 self._test_robots(observations, robots, objects, now_s),
             )
@@ -61,7 +62,8 @@ class Consistency:
         ]
         for config in (config for config in self._room.settings.robots if config.name not in stale):
             points_m = robots.surface(config.name).points_m(robots.values[config.name])
-            watch.note_place(config.name, points_m, self._room.grid.bounds_m)
+            if self._room.live:
+                watch.note_place(config.name, points_m, self._room.grid.bounds_m)
             if not config.virtual:
                 some_m = points_m[:: len(points_m) // parameters.ROBOT_POINTS + 1]
                 odd_ones += watch.update(config.name, some_m, views, objects)

@@ -64,7 +64,7 @@ class BackgroundModel:
             )
         self.lightings, self.confirmed = Lightings(self.size_wh, *stored or ([],)), bool(stored and stored[0])
         self._robots: deque[tuple[float, Mask]] = deque()
-        self._robot_judge, self._missing = RobotPixels(), np.zeros(self.size_wh[::-1], bool)
+        self._robot_judge, self._missing = RobotPixels(camera), np.zeros(self.size_wh[::-1], bool)
         self._latest: Sample | None = None  # the last healthy picture
         self._waiting: tuple[Sample, Voxels] | None = None  # a picture, and all that was occupied since before it
         self._last_learnt: Picture | None = None
@@ -133,13 +133,8 @@ class BackgroundModel:
         must = self._footprints.of_robots(robots) > (sample.person >= parameters.SURE_LEVEL)
         for _, pixels in self._robots:  # whenever the picture was taken
             must &= pixels > 0
-        levels = self._robot_judge.levels(
-            EmptyView(sample.picture, must.view(np.uint8)),
-            self.view,
-            robots,
-            sample.time_s,
-            self._changed_s + parameters.LIGHT_CHANGE_S,
-        )
+        now, relit_s = EmptyView(sample.picture, must.view(np.uint8)), self._changed_s + parameters.LIGHT_CHANGE_S
+        levels = self._robot_judge.levels(now, self.view, robots, sample.time_s, relit_s)
         levels *= seen.changed <= UNKNOWN
         self._missing = levels == ROBOT_MISSING
         return replace(seen, changed=cv2.max(seen.changed, levels))

@@ -11,6 +11,7 @@ from hullguard.core.observation import NO_EMPTY_VIEW, UNKNOWN, Observation
 from hullguard.geometry.mesh import Mesh
 from hullguard.perception.difference import LOGARITHMS, exposure_gain
 from hullguard.perception.empty_view import EmptyView
+from hullguard.room.camera import Camera
 
 ROBOT_SHOWN = 5  # it differs from the empty view, as a robot does
 ROBOT_MISSING = 6  # it shows the empty room
@@ -24,20 +25,30 @@ _RESTING_S, _STIRRED, _RESTING_M = 6.0, 0.15, 0.005
 
 
 class RobotPixels:
-    def __init__(self) -> None:
-        self._rest: tuple[float, Mesh, Picture] | None = None
+    def __init__(self, camera: Camera) -> None:
+        self._camera, self._since_s = camera, -math.inf
+        self._vertices_m, self._rest = np.empty((0, 3)), np.empty((0, 0, 3), np.uint8)
 
     def levels(self, now: EmptyView, empty: EmptyView, robots: Mesh, time_s: float, relit_s: float) -> Mask:
         """`now.known` is where a robot must show, and the light last changed at `relit_s`. 0 where nothing is told."""
-        since_s, before, picture = self._rest or (-math.inf, robots, now.picture)
-        resting = before.vertices.shape == robots.vertices.shape and (
-            np.abs(before.vertices - robots.vertices).max(initial=0) < _RESTING_M
+        same = self._vertices_m.shape == robots.vertices.shape
+        if not (same and max(relit_s, time_s - _RESTING_S) < self._since_s <= time_s):
+            self._since_s, self._vertices_m, self._rest = time_s, robots.vertices.copy(), now.picture.copy()
+        if (moved := np.abs(self._vertices_m - robots.vertices).max(axis=1) >= _RESTING_M).any():
+            moved[robots.faces[moved[robots.faces].any(axis=1)]] = True
+            window = self._window(np.concatenate([self._vertices_m[moved], robots.vertices[moved]]))
+            self._rest[window], self._vertices_m[moved] = now.picture[window], robots.vertices[moved]
+        gains = [exposure_gain(now.picture, its, empty.known) for its in (empty.picture, self._rest)]
+        return _levels(now.picture, now.known, empty.picture, empty.known, self._rest, np.log(gains), LOGARITHMS)
+
+    def _window(self, points_m: Floats) -> tuple[slice, slice]:
+        """Round these points. One behind the lens may be anywhere."""
+        pixels = self._camera.shares(points_m) * self._rest.shape[1::-1]
+        (left, top), (right, bottom) = (
+            np.nan_to_num(pixels, nan=0).min(axis=0),
+            np.nan_to_num(pixels, nan=1e6).max(axis=0),
         )
-        resting &= since_s > relit_s
-        if not (resting and 0 <= time_s - since_s <= _RESTING_S):
-            self._rest, picture = (time_s, robots, now.picture), picture if resting else now.picture
-        gains = [exposure_gain(now.picture, its, empty.known) for its in (empty.picture, picture)]
-        return _levels(now.picture, now.known, empty.picture, empty.known, picture, np.log(gains), LOGARITHMS)
+        return np.s_[max(int(top) - 2, 0) : max(int(bottom) + 3, 0), max(int(left) - 2, 0) : max(int(right) + 3, 0)]
 
 
 def without_robot_levels(seen: Observation) -> Observation:

@@ -22,7 +22,7 @@ from hullguard.io.sources.playback import Playback
 from hullguard.io.sources.prefetch import prefetched
 from hullguard.occupancy import Occupancy
 from hullguard.perception.silhouettes import Segmenter
-from hullguard.room.robot_states import Joints
+from hullguard.room.robot_states import STAMP, Joints
 from hullguard.room.room import Room
 from hullguard.runtime.warm_up import warm_up
 
@@ -66,7 +66,11 @@ class Runner:
                 self._halt(FaultKind.ENDED)
 
     def _joints(self) -> Joints:
-        return {**self._links.joints(), **self._own_joints()}
+        heard = {
+            robot: {name: value - self._wall_offset_s * (name == STAMP) for name, value in values.items()}
+            for robot, values in self._links.joints().items()
+        }
+        return {**heard, **self._own_joints()}
 
     def _step(self, frames: list[Frame], observations: list[Observation], joints: Joints, now_s: float) -> Cycle:
         recorder = self._links.recorder

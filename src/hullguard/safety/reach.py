@@ -20,7 +20,9 @@ def unguarded(room: Room, entrances: Voxels) -> Voxels:
     for obstacle in room.obstacles:
         if obstacle.guarded:
             guarded.append(grid.voxels_in(*obstacle.mesh.bounds + np.multiply([[-2], [2]], WALL_GAP_M + grid.voxel_m)))
-    return entrances - union(guarded, grid.shape) & grid.voxels_in(low_m, (*high_m[:2], parameters.WAY_IN_HEIGHT_M))
+    return entrances - union(guarded, grid.shape) & grid.voxels_in(
+        low_m, (*high_m[:2], low_m[2] + parameters.WAY_IN_HEIGHT_M)
+    )
 
 
 def short_bounds(room: Room, entrances: Voxels) -> list[str]:

@@ -30,7 +30,7 @@ class BaselineFile:
 
 class VerifiedFiles:
     def __init__(self, room: Room) -> None:
-        cameras = room.cameras if room.live and room.settings.calibration else ()
+        cameras = room.cameras if room.live and room.settings.calibration and not room.replayed else ()
         self._files = {camera.name: CameraFile(room.folder / "verified", camera, FORMAT) for camera in cameras}
         what = "a camera's record of agreement (delete the file, then walk through the room)"
         self.names = [name for name, file in self._files.items() if file.load(what, lambda its: bool(its["agrees"]))]
