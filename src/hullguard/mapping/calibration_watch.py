@@ -10,7 +10,7 @@ import numpy as np
 
 from hullguard.core.arrays import Point
 from hullguard.faults import Fault, FaultKind
-from hullguard.mapping import agreement_parameters as parameters
+from hullguard.mapping import parameters
 from hullguard.mapping.parallax import Miss, Silhouettes, misses
 
 _FLIPS = {-1: "upside down", 1: "mirrored", 0: "mirrored"}  # by OpenCV's code

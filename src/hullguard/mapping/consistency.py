@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from hullguard.core.observation import Observation
 from hullguard.core.occupants import SceneObject
 from hullguard.faults import Fault, FaultKind
-from hullguard.mapping import agreement_parameters as parameters
+from hullguard.mapping import parameters
 from hullguard.mapping.calibration_watch import CalibrationWatch
 from hullguard.mapping.parallax import Silhouettes
 from hullguard.mapping.robot_watch import RobotWatch

@@ -17,7 +17,7 @@ from hullguard.core.compute import kernel
 from hullguard.core.observation import AS_EMPTY, UNKNOWN
 from hullguard.geometry.mesh import Mesh
 from hullguard.geometry.resize import resized
-from hullguard.mapping import agreement_parameters as parameters
+from hullguard.mapping import parameters
 from hullguard.mapping.visibility import Visibility
 from hullguard.perception.parameters import SURE_LEVEL
 
@@ -54,7 +54,7 @@ class Silhouettes:
         return [
             its[:: len(its) // 50 + 1, 0].astype(float)
             for its in largest
-            if cv2.contourArea(its) >= parameters.OUTLINE_PX
+            if cv2.contourArea(its) >= parameters.JUDGED_PX
         ]
 
     @cached_property
@@ -69,7 +69,7 @@ class Silhouettes:
             rays /= np.linalg.norm(rays, axis=1, keepdims=True)
             rays = rays[np.argsort(rays[:, 2])]
             range_m = (at_m[2] - low_m[2]) / -rays[0, 2] if len(rays) and rays[0, 2] < 0 else 0.0
-            if not (range_m > 0 and math.dist(rays[0], rays[-1]) * range_m >= parameters.OUTLINE_M):
+            if not (range_m > 0 and math.dist(rays[0], rays[-1]) * range_m >= parameters.JUDGED_M):
                 continue
             foot_m = at_m + rays[0] * range_m
             if ((low_m - slack_m <= foot_m) & (foot_m <= high_m + slack_m)).all():

@@ -8,7 +8,7 @@ import numpy as np
 from hullguard.core.arrays import Bools, Floats, Ints, Mask
 from hullguard.core.occupants import ObjectKind, SceneObject
 from hullguard.faults import Fault, FaultKind
-from hullguard.mapping import agreement_parameters as parameters
+from hullguard.mapping import parameters
 from hullguard.mapping.visibility import Visibility
 from hullguard.perception.parameters import MIN_CAMERAS, SURE_LEVEL
 from hullguard.perception.robot_pixels import ROBOT_MISSING, ROBOT_SHOWN, ROBOT_STIRRED
@@ -64,7 +64,7 @@ class RobotWatch:
             # A camera from which the robot is merely hidden shows nothing elsewhere.
             elif (
                 its_missing[sure].mean() >= parameters.LONE_DENIAL_SHARE
-                and (changed >= SURE_LEVEL).sum() >= parameters.OUTLINE_PX
+                and (changed >= SURE_LEVEL).sum() >= parameters.JUDGED_PX
             ):
                 odd_ones.append(name)
         return odd_ones
