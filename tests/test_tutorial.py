@@ -50,6 +50,7 @@ def watch_until_interrupted(line, folder):
             for printed in process.stdout:
                 if (faults := [fault["kind"] for fault in json.loads(printed)["faults"]]) == [
                     "stale_joints",
+                    "unverified",
                     "no_empty_view",
                 ]:
                     break

@@ -227,4 +227,4 @@ PLAINLY_DENIED_SHARE = 0.2
 BESIDE_ROBOT_M = 0.3
 # A camera contradicts the others if they show this share of a robot's points in its view, and it denies this share of
 # those. Safer: lower, both.
-SURE_SHARE, LONE_DENIAL_SHARE = 0.1, 0.8
+BACKED_SHARE, LONE_DENIAL_SHARE = 0.1, 0.8

@@ -56,7 +56,7 @@ class RobotWatch:
                 (its_shown | its_missing) & (shown.sum(axis=0) - its_shown >= MIN_CAMERAS),
             )
             if name in self.showed_a_robot or sure.sum() < max(
-                parameters.DENIED_POINTS, parameters.SURE_SHARE * len(sure)
+                parameters.DENIED_POINTS, parameters.BACKED_SHARE * len(sure)
             ):
                 continue
             if its_shown[sure].mean() >= parameters.LONE_DENIAL_SHARE:
