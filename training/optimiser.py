@@ -7,12 +7,15 @@ from torch import Tensor
 
 MOMENTUM = 0.9
 
+# A processor without instructions for it emulates bfloat16, many times more slowly than it runs float32.
+FAST_BFLOAT16 = torch.cuda.is_available() or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
 
 def orthogonalised(matrix: Tensor) -> Tensor:
     """The matrix with its singular values brought near to 1, by five Newton-Schulz steps."""
     tall = matrix.shape[0] > matrix.shape[1]
     wide = matrix.T if tall else matrix
-    wide = (wide / (wide.norm() + 1e-12)).bfloat16()
+    wide = (wide / (wide.norm() + 1e-12)).to(torch.bfloat16 if FAST_BFLOAT16 else torch.float32)
     for _ in range(5):
         gram = wide @ wide.T
         wide = torch.addmm(wide, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), wide, beta=3.4445)

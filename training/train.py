@@ -13,7 +13,7 @@ from training.distil import Distiller, Targets
 from training.layers import STEM
 from training.loss import mask_loss
 from training.network import PersonNetwork, logits_of
-from training.optimiser import FilterOptimiser
+from training.optimiser import FAST_BFLOAT16, FilterOptimiser
 from training.photos import find_photos
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
@@ -27,7 +27,7 @@ FIXED_NORMS_FROM = 0.3
 
 
 def half_precision() -> torch.autocast:
-    return torch.autocast(DEVICE, torch.bfloat16)
+    return torch.autocast(DEVICE, torch.bfloat16, enabled=FAST_BFLOAT16)
 
 
 def rate_share(step: int, steps: int) -> float:

@@ -15,7 +15,7 @@ from training.change.network import WIDTHS, ChangeNetwork
 from training.change.pairs import Pairs
 from training.crops import Batch
 from training.export import calibrate, quantise
-from training.optimiser import FilterOptimiser
+from training.optimiser import FAST_BFLOAT16, FilterOptimiser
 from training.photos import find_photos
 
 BATCH = 16
@@ -40,7 +40,7 @@ def train(network: ChangeNetwork, pairs: Pairs, minutes: float, rate_share: floa
     network.train()
     while (done := (time.process_time() - start_s) / (60 * minutes)) < 1:
         batch = pairs.batch(BATCH)
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=FAST_BFLOAT16):
             logits = network(batch.rgb)
         loss = change_loss(logits.float(), batch)
         network.zero_grad()
