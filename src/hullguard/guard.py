@@ -84,8 +84,9 @@ class Guard:
         self._monitor = Monitor(room, self._method.min_cameras)
         self._verified = VerifiedFiles(room)
         self._consistency = Consistency(room, self._fusion.views, self._verified.names) if self._fusion else None
-        ways_in = unguarded(room, self._method.entrances)
-        self._ways_in = column_boxes(ways_in, room.grid.origin_m, room.grid.voxel_m) if room.live else None
+        self._ways_in: Floats | None = None
+        if room.live:
+            self._ways_in = column_boxes(unguarded(room, self._method.entrances), room.grid.origin_m, room.grid.voxel_m)
         self.robots = RobotStates.unreported(room.robots)
         self._safety = SafetyState()
         self.regions: RegionsOfInterest | None = None

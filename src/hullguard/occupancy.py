@@ -18,8 +18,14 @@ from hullguard.room.surface import SurfaceSamples
 from hullguard.safety import queries
 from hullguard.safety.verdict import Verdict
 
-_UNTRUSTWORTHY = {FaultKind.LOW_COVERAGE, FaultKind.MOVED, FaultKind.SWAPPED, *HALTS}
-_UNTRUSTWORTHY |= {FaultKind.MISCALIBRATED, FaultKind.NOT_LIVE}
+_UNTRUSTWORTHY = {
+    FaultKind.LOW_COVERAGE,
+    FaultKind.MOVED,
+    FaultKind.SWAPPED,
+    FaultKind.MISCALIBRATED,
+    FaultKind.NOT_LIVE,
+    *HALTS,
+}
 
 
 def is_trustworthy(faults: Sequence[Fault]) -> bool:

@@ -24,8 +24,8 @@ _TOML_TRAPS = {
 
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     try:
-        with path.open(encoding="utf-8-sig") as file:  # a pipe or a device has no size, and may have no end
-            size = path.stat().st_size or max_bytes  # a pipe or a device states none
+        with path.open(encoding="utf-8-sig") as file:
+            size = path.stat().st_size or max_bytes  # a pipe or a device has no size, and may have no end
             if size > max_bytes or len(text := file.read(size + 1)) > max_bytes:
                 raise RoomError(f"{path}: larger than the limit of {max_bytes // 2**20} MiB. Is it the right file?")
         return text

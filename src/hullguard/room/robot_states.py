@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hullguard.core.arrays import Floats
+from hullguard.core.arrays import Bools, Floats
 from hullguard.errors import HullguardError
 from hullguard.geometry.mesh import Mesh
 from hullguard.room.parameters import MAX_JOINT_AGE_S
@@ -84,7 +84,7 @@ class RobotStates:
 
     def why_stale(self, name: str, now_s: float) -> str:
         joints, ages_s = self.robots[name].joints, now_s - self.times_s[name]
-        number = int(np.argmin((ages_s >= 0) & (ages_s <= MAX_JOINT_AGE_S)))
+        number = int(np.argmin(_is_fresh(ages_s)))
         joint, age_s = f"Joint {joints[number].name!r}", ages_s[number]
         if not np.isfinite(age_s):
             return f"{joint} has no value, or one that is beyond its limits."
@@ -100,8 +100,7 @@ class RobotStates:
         return self.mesh if same else Mesh.joined([self.mesh, replace(self, values=values).mesh])
 
     def stale(self, now_s: float) -> list[str]:
-        ages_s = {name: now_s - times_s for name, times_s in self.times_s.items()}
-        return [name for name, age_s in ages_s.items() if not ((age_s >= 0) & (age_s <= MAX_JOINT_AGE_S)).all()]
+        return [name for name, times_s in self.times_s.items() if not _is_fresh(now_s - times_s).all()]
 
     def insides_m(self, without: Collection[str]) -> Floats:
         """(n, 3) points inside the other robots, whose poses must be known."""
@@ -112,6 +111,10 @@ class RobotStates:
     def mesh(self) -> Mesh:
         """Of every robot, where it was last known to be."""
         return Mesh.joined([robot.mesh(self.values[name]) for name, robot in self.robots.items() if self.known(name)])
+
+
+def _is_fresh(ages_s: Floats) -> Bools:
+    return (ages_s >= 0) & (ages_s <= MAX_JOINT_AGE_S)
 
 
 def _number(value: float, robot: str, joint: str) -> float:

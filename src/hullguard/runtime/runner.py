@@ -44,8 +44,9 @@ class Runner:
     ) -> None:
         self._room, self._own_joints = room, joints or dict
         self.clock = LiveClock()
-        self._links = Links(room, self.clock, drives=drive or room.streams)
-        if (room.settings.ros or room.settings.modbus) and not (drive or room.streams):
+        drives = drive or room.streams
+        self._links = Links(room, self.clock, drives)
+        if (room.settings.ros or room.settings.modbus) and not drives:
             _log.warning("This is a recording, so its links send stop. %s", Fault(FaultKind.NOT_LIVE).advice)
         self.source = LiveCameras(room, self.clock, lambda: self._links.bus) if room.streams else Playback(room)
         local = not all(camera.remote for camera in room.settings.cameras.values())
